@@ -1,4 +1,4 @@
-"""Real Chromium, and the studio's servers to point it at."""
+"""Real Chromium, and the web's servers to point it at."""
 
 import threading
 from contextlib import contextmanager

@@ -11,9 +11,9 @@ from scipy.spatial.distance import pdist
 import segue
 from segue_tools import m3u
 from segue_tools.cli import main
-from segue_tools.studio.atlas import survey
-from segue_tools.studio.map_page import map_server
-from segue_tools.studio.mds import lay_out
+from segue_tools.web.atlas import survey
+from segue_tools.web.map_page import map_server
+from segue_tools.web.mds import lay_out
 from support import exports
 from support.browser import chromium, running, visiting
 from support.teaching import MARKUP, SONGS, synced_library

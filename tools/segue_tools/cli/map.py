@@ -61,15 +61,15 @@ def command(
         raise click.UsageError("A picture shows --3d or --compare, not both.")
 
     from segue_tools.files import replace_file
-    from segue_tools.studio.atlas import survey
-    from segue_tools.studio.map_page import map_page, map_server
+    from segue_tools.web.atlas import survey
+    from segue_tools.web.map_page import map_page, map_server
 
     view = "3d" if solid else "models" if compare else "2d"
     with open_library(library) as songs, showing_progress() as progress:
         atlas = survey(songs, compare=compare, progress=progress)
     server = map_server(atlas, colour=colour, view=view, port=port) if serve else None
     if not is_page:
-        from segue_tools.studio.map_picture import draw_map
+        from segue_tools.web.map_picture import draw_map
 
         draw_map(atlas, output, colour=colour, view=view)
     elif not server:

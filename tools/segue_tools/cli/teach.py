@@ -122,8 +122,8 @@ def command(
 
 
 def _take_tests(catalogue: "Catalogue", port: int, no_browser: bool, as_json: bool) -> None:
-    from segue_tools.studio.teaching import teaching_server
     from segue_tools.teach.sitting import Sitting
+    from segue_tools.web.teaching import teaching_server
 
     with showing_progress() as progress:
         server = teaching_server(Sitting(catalogue, progress), port=port)

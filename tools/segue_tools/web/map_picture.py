@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from mpl_toolkits.mplot3d import Axes3D
 
 from segue_tools.pictures import save_figure
-from segue_tools.studio.atlas import Atlas
+from segue_tools.web.atlas import Atlas
 
 _BACKGROUND, _INK = "#12151c", "#e8ebf2"
 _LONGEST_NAME = 28

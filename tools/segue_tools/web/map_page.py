@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from segue_tools import m3u
-from segue_tools.studio.atlas import Atlas
-from segue_tools.studio.mds import Layout
-from segue_tools.studio.pages import render
+from segue_tools.web.atlas import Atlas
+from segue_tools.web.mds import Layout
+from segue_tools.web.pages import render
 
 if TYPE_CHECKING:
-    from segue_tools.studio.server import Server
+    from segue_tools.web.server import Server
 
 
 def map_page(atlas: Atlas, *, colour: str = "genre", view: str = "2d", served: bool = False) -> str:
@@ -44,7 +44,7 @@ def map_page(atlas: Atlas, *, colour: str = "genre", view: str = "2d", served: b
 def map_server(atlas: Atlas, *, colour: str = "genre", view: str = "2d", port: int = 0) -> "Server":
     from flask import Blueprint
 
-    from segue_tools.studio.server import Server
+    from segue_tools.web.server import Server
 
     html = map_page(atlas, colour=colour, view=view, served=True)
     page = Blueprint("map", __name__)

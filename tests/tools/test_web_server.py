@@ -11,9 +11,9 @@ import soundfile
 from segue import SegueError
 from segue.listen.sources import open_source
 from segue_tools.scan import read_catalogue
-from segue_tools.studio.clips import SECONDS, clip, typical_start
-from segue_tools.studio.teaching import teaching_server
 from segue_tools.teach.sitting import Sitting
+from segue_tools.web.clips import SECONDS, clip, typical_start
+from segue_tools.web.teaching import teaching_server
 from support import music
 from support.browser import running
 from support.teaching import synced_library

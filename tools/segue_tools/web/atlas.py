@@ -14,9 +14,9 @@ from segue_tools.labels.catalogued import tagged_songs
 from segue_tools.labels.sets import label_set
 from segue_tools.progress import QUIET, Progress
 from segue_tools.scan import Catalogue
-from segue_tools.studio import colours
-from segue_tools.studio.colours import Colouring
-from segue_tools.studio.mds import Layout, lay_out
+from segue_tools.web import colours
+from segue_tools.web.colours import Colouring
+from segue_tools.web.mds import Layout, lay_out
 
 NEIGHBOURS = 10
 COMPARED = 1000  # songs, as in West and Lamere's figure

@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from segue.errors import SegueError, UnusableAudioError
-from segue_tools.studio.clips import clip
+from segue_tools.web.clips import clip
 
 HOST = "127.0.0.1"
 

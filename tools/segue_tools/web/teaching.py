@@ -8,10 +8,10 @@ from flask.typing import ResponseReturnValue
 
 from segue.errors import SegueError
 from segue_tools.scan import Entry
-from segue_tools.studio.pages import render
-from segue_tools.studio.server import Server
 from segue_tools.teach.actions import learn_and_export
 from segue_tools.teach.sitting import ANSWERS, Question, Sitting
+from segue_tools.web.pages import render
+from segue_tools.web.server import Server
 
 
 def teaching_server(sitting: Sitting, *, port: int = 0) -> Server:
