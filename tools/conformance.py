@@ -16,13 +16,13 @@ from pathlib import Path
 import segue
 from segue import adding, layout
 from segue.details import Details
-from segue.export import Export
 from segue.history import Play
+from segue.reader import Export
 from segue_tools.emulator.simulated import simulate
-from segue_tools.export import write_export
+from segue_tools.export.write import write_export
 
 _ADDED = 3
-_PAST_PLAYS = 220  # two folds, and a log that is nearly due for a third
+_PAST_PLAYS = 220  # two compactions, and a log that is nearly due for a third
 _START = 1_700_000_000
 _BUTTONS = {
     "end": 40, "skip 4000": 30, "skip 60000": 6, "love": 2, "ban": 3, "undo": 1, "peek": 3, "near": 1, "exact": 1,

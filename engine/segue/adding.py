@@ -2,29 +2,25 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from segue import disk, layout
+from segue import commit, layout
 from segue._kernel import ffi, lib
+from segue.analysis.decode import decode
+from segue.analysis.features import analyse
+from segue.analysis.identity import describe
+from segue.analysis.model import Model, Weights
+from segue.analysis.tags import read_tags
 from segue.details import Details
 from segue.errors import SegueError, UnusableAudioError
-from segue.export import Export
-from segue.finding import relative_to
-from segue.listen.decode import decode
-from segue.listen.features import analyse
-from segue.listen.identity import describe
-from segue.listen.model import Model
-from segue.listen.tags import read_tags
-from segue.listen.weights import Weights
+from segue.lookup import relative_to
+from segue.open_export import OpenExport
+from segue.reader import Export
 from segue.song import Song
 
-if TYPE_CHECKING:
-    from segue.library import Library
 
-
-def add(library: "Library", path: str) -> Song:
+def add(library: OpenExport, path: str) -> Song:
     """A file that the library already has is left as it is: `segue sync` notices changed files."""
     in_music = os.path.join(library.music, path)
     relative = relative_to(library.music, in_music if os.path.exists(in_music) or not os.path.exists(path) else path)
@@ -65,5 +61,7 @@ def append(export: Export, song: Details, sound: bytes) -> None:
     hub = layout.hub_term(sum(matches[i].distance for i in range(found)) / found, export.header.widest)
     record = sound + hub.to_bytes(2, "little") + layout.pack_traits(song) + layout.pack_names(song)
     record = layout.seal(record.ljust(layout.ADDED_STRIDE - 4, b"\0"))
-    disk.write_at(export.path("added"), export.head.added * layout.ADDED_STRIDE, record)
-    disk.commit(export.directory, export.head._replace(sequence=export.head.sequence + 1, added=export.head.added + 1))
+    commit.write_at(export.path("added"), export.head.added * layout.ADDED_STRIDE, record)
+    commit.commit(
+        export.directory, export.head._replace(sequence=export.head.sequence + 1, added=export.head.added + 1)
+    )

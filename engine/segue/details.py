@@ -11,7 +11,7 @@ class Details:
     title: str = ""
     artist: str = ""
     album: str = ""
-    genre: str = ""  # folded classes, joined by ";"
+    genre: str = ""  # the library's classes, joined by ";"
     genre_is_guess: bool = False
     year: int = 0  # 0: unknown
     rating: int = 0  # stars, 1 to 5; 0: unrated

@@ -4,15 +4,15 @@ import time as clock
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
-from segue import disk, layout
+from segue import commit, layout
 from segue._kernel import ffi, lib
-from segue.export import Export
+from segue.open_export import OpenExport
+from segue.reader import Export
 from segue.song import Song, SongName
 
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from segue.library import Library
 
 # In the order of the kernel's numbers.
 Ending = Literal["finished", "skipped", "stopped", "unplayable"]
@@ -60,7 +60,7 @@ def kernel_play(played_seconds: float, ending: Ending | None) -> tuple[int, int]
 
 
 class History:
-    def __init__(self, library: "Library") -> None:
+    def __init__(self, library: OpenExport) -> None:
         self._library = library
 
     def love(self, song: SongName) -> None:
@@ -82,7 +82,7 @@ class History:
             export.load_history(kernel_time())
             _save(export, lib.SEGUE_NO_SONG, lib.SEGUE_FORGOTTEN)
             header = layout.HistoryHeader(0, 0, export.header.songs, export.kernel.history.orphans, 0, 0, 0)
-            disk.write_at(export.path("history"), header.size - 4 * header.orphans, bytes(4 * header.orphans))
+            commit.write_at(export.path("history"), header.size - 4 * header.orphans, bytes(4 * header.orphans))
 
         self._library.write(change)
 
@@ -162,7 +162,7 @@ _NO_OPINION = Opinion(0, False, False, None, 0)
 
 
 def _save(export: Export, index: int, reaction: int) -> None:
-    export.save_history()  # a log left full by a power cut is folded first
+    export.save_history()  # a log left full by a power cut is compacted first
     export.check(lib.segue_history_add(export.kernel, index, reaction))
     export.save_history()
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from segue._kernel import lib
 from segue.errors import NewerFormatError, SegueError
-from segue.text import fold
+from segue.text import simplify
 
 if TYPE_CHECKING:
     from segue.details import Details
@@ -174,11 +174,11 @@ def pack_names(song: "Details") -> bytes:
 
 
 def _spellings(names: bytes) -> bytes:
-    """The folded words that the names do not hold even in lower case, so that a search need fold no record."""
+    """List the simplified words that the names lack even in lower case, so that a search can read records as is."""
     if names.isascii() and names.translate(None, b"'&") == names:
         return b""
     lower = names.lower()
-    missing = [word for word in fold(names.decode(errors="replace")).encode().split() if lower.find(word) < 0]
+    missing = [word for word in simplify(names.decode(errors="replace")).encode().split() if lower.find(word) < 0]
     return b"\0" + b" ".join(dict.fromkeys(missing)) if missing else b""
 
 

@@ -2,26 +2,23 @@
 
 import math
 import os
-import time
-from _thread import RLock
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from segue import finding, layout, playlists
+from segue import layout, playlists
 from segue._kernel import ffi, lib
-from segue.errors import SegueError, SongNotFoundError
-from segue.export import Export
 from segue.history import History
+from segue.lookup import search, with_tag
+from segue.open_export import OpenExport
 from segue.radio import Radio
+from segue.reader import Export
 from segue.rules import MOODS, Mood, Rules, settled
 from segue.song import Match, Song, SongName
 
 if TYPE_CHECKING:
     from segue.why import Reason
 
-Result = TypeVar("Result")
 
-_RECHECK_SECONDS = 0.01  # less than any export takes
 _USUAL_COUNT = 64  # matches that fit the buffer kept for them
 _new_tuple = tuple.__new__  # a third of the time of Match(), which shows in `similar`
 
@@ -40,53 +37,15 @@ def open(folder: str | os.PathLike[str], *, mapped: bool = True) -> "Library":
     return Library(folder, mapped=mapped)
 
 
-class Library:
-    """It follows each new export by itself, and may be shared between threads.
+class Library(OpenExport):
+    """A library's songs, radios, playlists and history. It follows each new export, and threads may share it.
 
     Wherever a song is asked for, give a `Song`, its path, or a few words of its artist and title.
     """
 
     def __init__(self, folder: str | os.PathLike[str], *, mapped: bool = True) -> None:
-        folder = os.path.abspath(folder)
-        self.folder = os.path.dirname(folder) if os.path.basename(folder) == layout.FOLDER else folder
-        self.lock = RLock()  # the kernel serves one call at a time
-        self._export: Export | None = Export(os.path.join(self.folder, layout.FOLDER), mapped=mapped)
-        self._checked = time.monotonic()
+        super().__init__(folder, mapped=mapped)
         self._matches = _room_for(_USUAL_COUNT)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        with self.lock:
-            export, self._export = self._export, None
-            if export:
-                export.close()
-
-    def __len__(self) -> int:
-        with self.lock:
-            return int(self.export().kernel.songs)
-
-    @property
-    def generation(self) -> int:
-        """Rises with each export."""
-        with self.lock:
-            return self.export().head.generation
-
-    @property
-    def music(self) -> str:
-        """The folder that songs' paths start from."""
-        with self.lock:
-            return self.export().music or self.folder
-
-    @property
-    def groups(self) -> tuple[str, ...]:
-        """What each byte of sound describes: timbre, rhythm and so on."""
-        with self.lock:
-            return self.export().groups
 
     @property
     def history(self) -> History:
@@ -99,48 +58,10 @@ class Library:
             storage = export.storage
             return Traffic(export.kernel.compared, storage.reads, storage.bytes_read, storage.bytes_written)
 
-    def songs(self) -> list[Song]:
-        """Every song, in the order of `Song.index`."""
-        with self.lock:
-            return list(self.export().each_song())
-
-    def song_at(self, index: int) -> Song:
-        with self.lock:
-            return self.export().song(index)
-
-    def song_with_path(self, path: str) -> Song | None:
-        """The song with exactly this relative path."""
-        with self.lock:
-            export = self.export()
-            return None if (index := export.index_of_path(path)) is None else export.song(index)
-
-    def song_with_id(self, song_id: int) -> Song | None:
-        with self.lock:
-            export = self.export()
-            return None if (index := export.index_of_id(song_id)) is None else export.song(index)
-
-    def find(self, song: SongName) -> Song:
-        """The one song that answers to this name."""
-        with self.lock:
-            export = self.export()
-            return export.song(self.index_in(export, song))
-
     def search(self, words: str, count: int = 20) -> list[Song]:
         """The songs whose names hold these words, best first."""
         with self.lock:
-            return finding.search(self.export(), words, count)
-
-    def sound(self, song: SongName) -> bytes:
-        """The song's 64 signed bytes."""
-        with self.lock:
-            export = self.export()
-            return export.profile(self.index_in(export, song))[: layout.SOUND_BYTES]
-
-    def distance(self, a: SongName, b: SongName) -> float:
-        """As in `Match.distance`."""
-        with self.lock:
-            squared = lib.segue_sound_distance(*(ffi.from_buffer("int8_t[]", self.sound(song)) for song in (a, b)))
-            return math.sqrt(squared / self.export().header.scale)
+            return search(self.export(), words, count)
 
     def similar(self, song: SongName, count: int = 10, *, exact: bool = False) -> list[Match]:
         """The nearest other songs, best first, with no playlist rules. `exact` reads every cell.
@@ -250,11 +171,11 @@ class Library:
 
     def by_artist(self, artist: str) -> list[Song]:
         """An artist's songs, as seeds."""
-        return finding.with_tag(self.songs(), "artist", artist)
+        return with_tag(self.songs(), "artist", artist)
 
     def on_album(self, album: str) -> list[Song]:
         """An album's songs, as seeds."""
-        return finding.with_tag(self.songs(), "album", album)
+        return with_tag(self.songs(), "album", album)
 
     def add(self, path: str | os.PathLike[str]) -> Song:
         """Profile a new file in the music folder with the exported model. This needs numpy and the decoders."""
@@ -271,46 +192,6 @@ class Library:
         with self.lock:
             export = self.export()
             return export.binary("weights", export.head.weights_crc)
-
-    # What follows is for the engine's other modules, which hold `lock` while they use it.
-
-    def export(self) -> Export:
-        """The newest export."""
-        export = self._export
-        if export is None:
-            raise SegueError("The library is closed. Open it again.")
-        now = time.monotonic()
-        if now - self._checked > _RECHECK_SECONDS:
-            if not export.is_current():
-                stale, export = export, Export(export.directory, mapped=export.mapped)
-                self._export = export
-                stale.close()
-            self._checked = now
-        return export
-
-    def write(self, change: Callable[[Export], Result]) -> Result:
-        """Make a change to the newest export, while no other process does."""
-        with self.lock:
-            export = self._export or self.export()
-            while True:
-                with export.write_lock():
-                    if export.is_current():
-                        self._checked = time.monotonic()
-                        return change(export)
-                self.recheck()
-                export = self.export()
-
-    def recheck(self) -> None:
-        self._checked = -math.inf
-
-    def index_in(self, export: Export, song: SongName) -> int:
-        if not isinstance(song, Song):
-            return finding.find(export, export.music or self.folder, os.fspath(song))
-        if song.index < export.kernel.songs and song.has_id_of(export.record(song.index)):
-            return song.index
-        if (index := export.index_of_id(song.id)) is None:
-            raise SongNotFoundError(f"{song.path} is no longer in this library.")
-        return index
 
 
 def _room_for(count: int) -> tuple[Any, Any]:

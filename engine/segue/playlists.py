@@ -3,17 +3,15 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from segue import rules as rulebook
 from segue._kernel import lib
 from segue.history import kernel_time
+from segue.open_export import OpenExport
 from segue.rules import MOOD_CORE_SHARE, Mood, Rules
 from segue.song import Song
 from segue.tuner import Tuner
-
-if TYPE_CHECKING:
-    from segue.library import Library
 
 DEFAULT_COUNT = 25
 _TURNS_UP_TO = 8  # seeds that each get their turn in a mix; more, such as an album's, are blended
@@ -47,7 +45,7 @@ class Length(NamedTuple):
 
 
 def mix(
-    library: "Library", seeds: Sequence[Song], length: Length, *, mood: Mood | None, rules: Rules, remember: bool
+    library: OpenExport, seeds: Sequence[Song], length: Length, *, mood: Mood | None, rules: Rules, remember: bool
 ) -> list[Song]:
     """Songs around the seeds. A few seeds take turns, and are in the mix themselves."""
     with library.lock:
@@ -61,7 +59,7 @@ def mix(
 
 
 def journey(
-    library: "Library", start: Song | Mood, end: Song | Mood, length: Length, *, rules: Rules, remember: bool
+    library: OpenExport, start: Song | Mood, end: Song | Mood, length: Length, *, rules: Rules, remember: bool
 ) -> list[Song]:
     """A smooth way from one song or mood to another. A song at either end is played there."""
     with library.lock:
@@ -86,14 +84,14 @@ def journey(
         return _take(tuner, way, length) + closing
 
 
-def shuffle(library: "Library", length: Length, *, mood: Mood | None, rules: Rules, remember: bool) -> list[Song]:
+def shuffle(library: OpenExport, length: Length, *, mood: Mood | None, rules: Rules, remember: bool) -> list[Song]:
     """Each song once, in a new order each time."""
     with library.lock:
         tuner = _tuner(library, [], mood, rules, remember)
         return _take(tuner, _leaps(tuner), length)
 
 
-def _tuner(library: "Library", seeds: Sequence[Song], mood: Mood | None, rules: Rules, remember: bool) -> Tuner:
+def _tuner(library: OpenExport, seeds: Sequence[Song], mood: Mood | None, rules: Rules, remember: bool) -> Tuner:
     export = library.export()
     if remember:
         export.load_history(kernel_time())

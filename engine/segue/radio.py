@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from segue._kernel import lib
 from segue.errors import SongNotFoundError, UnwritableError
-from segue.export import Export
-from segue.history import REACTIONS, Ending, Reaction, kernel_play, kernel_time
+from segue.history import REACTIONS, Ending, History, Reaction, kernel_play, kernel_time
+from segue.open_export import OpenExport
+from segue.reader import Export
 from segue.rules import Mood, Rules
 from segue.song import Song, SongName
 from segue.tuner import Tuner
@@ -16,7 +17,6 @@ from segue.tuner import Tuner
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from segue.library import Library
     from segue.why import Reason
 
 _BEGAN = -1  # in the journal, beside the kernel's reactions
@@ -33,7 +33,7 @@ class Radio:
     """Made by `Library.radio`. Iterate over it, or call `next`; say how each song went with `feedback`."""
 
     def __init__(
-        self, library: "Library", seeds: Sequence[Song], *, mood: Mood | None, rules: Rules, remember: bool
+        self, library: OpenExport, seeds: Sequence[Song], *, mood: Mood | None, rules: Rules, remember: bool
     ) -> None:
         self.library = library
         self.steps: int | None = None  # background steps after each pick; None for all that there are
@@ -94,7 +94,7 @@ class Radio:
 
         def steer_and_save(export: Export) -> None:
             export.load_history(kernel_time(time))
-            export.save_history()  # a log left full by a power cut is folded first
+            export.save_history()  # a log left full by a power cut is compacted first
             steer(export)
             export.save_history()
 
@@ -119,13 +119,13 @@ class Radio:
         """Head towards a song now, and play it more often from now on."""
         self._tell(song, lib.SEGUE_LOVED)
         if self._remember:
-            self.library.history.love(song)
+            History(self.library).love(song)
 
     def ban(self, song: SongName) -> None:
         """Head away from a song, and never pick it again. A guest's ban lasts as long as this radio."""
         self._tell(song, lib.SEGUE_BANNED)
         if self._remember:
-            self.library.history.ban(song)
+            History(self.library).ban(song)
         else:
             self.set_aside(self.library.find(song))
 

@@ -6,16 +6,14 @@ import itertools
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from segue._kernel import lib
-from segue.export import Export
-from segue.finding import relative_to
+from segue.lookup import relative_to
+from segue.open_export import OpenExport
+from segue.reader import Export
 from segue.song import Song, SongName
-from segue.text import fold, fold_path
-
-if TYPE_CHECKING:
-    from segue.library import Library
+from segue.text import simplify, simplify_path
 
 Mood = Literal["calm", "lively"]
 MOODS: tuple[Mood, ...] = get_args(Mood)
@@ -45,20 +43,20 @@ class Rules(NamedTuple):
     christmas: bool | None = None  # None: only in December
 
 
-def settled(library: "Library", rules: Rules | None) -> Rules:
+def settled(library: OpenExport, rules: Rules | None) -> Rules:
     """With songs in place of their names, which may name others after the next export."""
     rules = rules or Rules()
     return rules._replace(within=_with_songs(library, rules.within), outside=_with_songs(library, rules.outside))
 
 
-def _with_songs(library: "Library", selection: Selection) -> Selection:
+def _with_songs(library: OpenExport, selection: Selection) -> Selection:
     if selection.songs is None:
         return selection
     names = _several(selection.songs)
     return selection._replace(songs=[name if isinstance(name, Song) else library.find(name) for name in names])
 
 
-def selected(library: "Library", selection: Selection) -> list[Song]:
+def selected(library: OpenExport, selection: Selection) -> list[Song]:
     """The songs that match every field that is given."""
     tests = _tests(_with_songs(library, selection), library.music)
     return [song for song in library.songs() if all(test(song) for test in tests)]
@@ -96,7 +94,7 @@ def _tests(selection: Selection, music: str) -> list[Callable[[Song], bool]]:
     tests: list[Callable[[Song], bool]] = []
     if selection.folders:
         prefixes = tuple(_prefix(os.fspath(folder), music) for folder in _several(selection.folders))
-        tests.append(lambda song: fold_path(song.path).startswith(prefixes))
+        tests.append(lambda song: simplify_path(song.path).startswith(prefixes))
     if selection.songs is not None:
         tests.append(frozenset(selection.songs).__contains__)
     if selection.genres:
@@ -115,11 +113,11 @@ def _several(names: Any) -> Any:
 
 
 def _genre_key(genre: str) -> str:
-    return fold(genre).replace(" ", "")
+    return simplify(genre).replace(" ", "")
 
 
 def _prefix(folder: str, music: str) -> str:
     """A folder as typed in a shell, or else from the music folder."""
     inside = relative_to(music, folder) if os.path.isdir(folder) else None
-    prefix = fold_path(folder if inside is None else inside).removeprefix("./").strip("/")
+    prefix = simplify_path(folder if inside is None else inside).removeprefix("./").strip("/")
     return "" if prefix in ("", ".") else prefix + "/"

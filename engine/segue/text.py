@@ -14,7 +14,7 @@ def plain(text: str) -> str:
     return text.translate(_UNPRINTABLE)
 
 
-def fold(text: str) -> str:
+def simplify(text: str) -> str:
     """Text without case, Latin accents or punctuation, for comparing."""
     if not text.isascii():
         bare = re.sub("[\u0300-\u036f’]", "", unicodedata.normalize("NFKD", text))
@@ -22,6 +22,6 @@ def fold(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", text.casefold().replace("'", "").replace("&", " and ")))
 
 
-def fold_path(path: str) -> str:
+def simplify_path(path: str) -> str:
     """Equal for paths that differ only in case, Unicode form or the kind of slash."""
     return unicodedata.normalize("NFC", path).casefold().replace("\\", "/")

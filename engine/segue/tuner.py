@@ -8,8 +8,8 @@ from typing import Any
 
 from segue import rules as rulebook
 from segue._kernel import ffi, lib
-from segue.export import Export
 from segue.layout import SOUND_BYTES, SOUND_LIMIT
+from segue.reader import Export
 from segue.rules import MOOD_CORE_SHARE, MOOD_SHARE, Mood, Rules
 
 _MAX_GAP = 7

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from segue import layout
 from segue.errors import LibraryError, NewerFormatError
-from segue.export import Export
 from segue.layout import Head, HistoryHeader
+from segue.reader import Export
 
 
 def verify(folder: str | os.PathLike[str]) -> list[str]:

@@ -3,12 +3,10 @@
 from array import array
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from segue.open_export import OpenExport
 from segue.song import Song
-
-if TYPE_CHECKING:
-    from segue.library import Library
 
 _WORDS = {"timbre": "instruments", "tonal": "harmony", "equalisation": "tone", "loudness": "dynamics"}
 # In the order of the kernel's SEGUE_RULE_* numbers.
@@ -39,7 +37,7 @@ class Reason(NamedTuple):
         return f"{text} ({self.relaxed})" if self.relaxed else text
 
 
-def explain(library: "Library", song: Song, liked: Sequence[Song], *, relaxed: int = 0) -> Reason:
+def explain(library: OpenExport, song: Song, liked: Sequence[Song], *, relaxed: int = 0) -> Reason:
     others = [other for other in liked if other != song]
     near = min(others, key=lambda other: library.distance(song, other), default=None)
     if near is None:
@@ -53,7 +51,7 @@ def explain(library: "Library", song: Song, liked: Sequence[Song], *, relaxed: i
     return Reason(near, tuple(_WORDS.get(group, group) for group in alike[:_NAMED]), _RELAXED[relaxed])
 
 
-def _gaps(library: "Library", song: Song, others: Sequence[Song]) -> Counter[str]:
+def _gaps(library: OpenExport, song: Song, others: Sequence[Song]) -> Counter[str]:
     """The summed squared distance to the others, by group."""
     gaps: Counter[str] = Counter()
     sound, groups = array("b", library.sound(song)), library.groups

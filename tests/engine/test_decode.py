@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from segue.analysis.decode import RATE, decode, open_source
 from segue.errors import UnusableAudioError
-from segue.listen.decode import RATE, decode
-from segue.listen.sources import open_source
 from support import music
 from support.programs import need
 
@@ -189,7 +188,7 @@ def test_files_joined_end_to_end(minute, tmp_path, suffix, second):
 
 def test_libvorbis_reads_an_ogg_file_that_ffmpeg_will_not_open(minute, tmp_path, monkeypatch):
     path = music.convert(minute, tmp_path / "a.ogg")
-    monkeypatch.setattr("segue.listen.ffmpeg.try_opening", lambda path: None)
+    monkeypatch.setattr("segue.analysis.ffmpeg.try_opening", lambda path: None)
     assert starts(decode(path)) == pytest.approx(MINUTE_STARTS, abs=0.2)
 
 
@@ -294,7 +293,7 @@ def test_two_hours_take_no_more_memory_than_four_minutes(tmp_path, recipe):
         path = tmp_path / f"{seconds}{part.suffix}"
         ffmpeg("-stream_loop", "-1", "-i", part, "-t", str(seconds), "-c", "copy", *options, path)
         script = (
-            "import sys; from segue.listen.decode import decode;"
+            "import sys; from segue.analysis.decode import decode;"
             "print(decode(sys.argv[1]).duration, open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
         )
         duration, kilobytes = subprocess.check_output([sys.executable, "-c", script, path]).split()

@@ -1,7 +1,7 @@
 import pytest
 
-from segue.listen.identity import artist_key, describe
-from segue.listen.tags import Tags
+from segue.analysis.identity import artist_key, describe
+from segue.analysis.tags import Tags
 
 
 def song(path="a/b.mp3", **tags):

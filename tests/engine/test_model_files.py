@@ -13,13 +13,12 @@ from unittest import mock
 import numpy as np
 import pytest
 
+from segue.analysis import arrays
+from segue.analysis.decode import Audio
+from segue.analysis.features import analyse
+from segue.analysis.model import LIMIT, Model, Weights
 from segue.errors import NewerFormatError, SegueError
-from segue.listen import arrays
-from segue.listen.decode import Audio
-from segue.listen.features import analyse
-from segue.listen.model import Model
-from segue.listen.weights import LIMIT, Weights
-from segue_tools.train import space, train
+from segue_tools.train.model import space, train
 from support import music
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -2,8 +2,8 @@ import struct
 
 import pytest
 
+from segue.analysis.tags import Tags, read_tags
 from segue.layout import MAX_TEXT_BYTES
-from segue.listen.tags import Tags, read_tags
 from support import music
 
 

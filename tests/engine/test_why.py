@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 
 import segue
-from segue_tools.export import write_export
+from segue_tools.export.write import write_export
 from support.exports import details
 
 GROUPS = ["timbre"] * 60 + ["tempo"] * 2 + ["loudness"] * 2

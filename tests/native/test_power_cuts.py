@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 import segue
-from segue import adding, disk
+from segue import adding, commit
 from segue._kernel import lib
-from segue.export import Export
 from segue.history import Play
+from segue.reader import Export
 from segue.verify import verify
 from support import exports
 from support.cards import Card, torn
@@ -69,7 +69,7 @@ def test_a_fold_waits_for_the_medium_on_both_sides_of_its_header(tmp_path):
 
 def cuts_during(change, folder, monkeypatch):
     """Each state of `.segue/` that a cut may leave. Between writes, files may also be made and removed."""
-    directory, write_at, dice, states = folder / ".segue", disk.write_at, random.Random(0), []
+    directory, write_at, dice, states = folder / ".segue", commit.write_at, random.Random(0), []
 
     def contents():
         return {path.name: path.read_bytes() for path in directory.iterdir()}
@@ -81,7 +81,7 @@ def cuts_during(change, folder, monkeypatch):
         write_at(path, offset, data)
 
     with monkeypatch.context() as patch:
-        patch.setattr(disk, "write_at", watched)
+        patch.setattr(commit, "write_at", watched)
         change()
     assert states[-1] == contents()  # nothing was written behind our back
     for files in states:

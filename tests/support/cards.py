@@ -2,7 +2,7 @@
 
 from segue._kernel import ffi, lib
 from segue.layout import FOLDER, SECTOR
-from segue.storage import Storage
+from segue.reader import Storage
 
 
 class Card(Storage):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from segue.details import Details
-from segue_tools.export import write_export
+from segue_tools.export.write import write_export
 
 GROUPS = ["timbre"] * 40 + ["rhythm"] * 16 + ["tonal"] * 8
 GENRES = ["Rock", "Jazz", "Folk", "Techno", "Classical", "Hip-Hop"]

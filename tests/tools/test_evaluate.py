@@ -10,13 +10,15 @@ import pytest
 from click.testing import CliRunner
 
 import segue
+from segue_tools.catalogue.store import read_catalogue
 from segue_tools.cli import main
+from segue_tools.evaluate import report as evaluation
 from segue_tools.evaluate.collection import collect
-from segue_tools.evaluate.held_out import export_held_out, kernel_ranking, train_on
+from segue_tools.evaluate.held_out import export_songs, kernel_ranking, train_on
+from segue_tools.evaluate.measures import score
 from segue_tools.evaluate.paper import cart_space, lda_space
 from segue_tools.evaluate.report import evaluate
-from segue_tools.evaluate.truth import Truth
-from segue_tools.scan import read_catalogue
+from segue_tools.labels.folds import Truth
 from support import music as songs
 
 TAGGED, UNTAGGED = 64, 8
@@ -65,7 +67,8 @@ def test_every_model_tells_four_distinct_styles_apart(music):
         assert library.generation == generation
 
 
-def test_a_held_out_folds_tags_reach_no_model(music, tmp_path):
+def test_the_scored_halfs_tags_reach_no_model(music, monkeypatch):
+    """`segue evaluate` runs twice, with other genres and artists for one half. That half's picks must not move."""
     honest = collect(read_catalogue(music))
     rows = honest.folds()[0]
     lying = replace(
@@ -73,12 +76,23 @@ def test_a_held_out_folds_tags_reach_no_model(music, tmp_path):
         songs=[replace(song, artist_key="liar") if row in rows else song for row, song in enumerate(honest.songs)],
         sets={"genre": [("Lies",) if row in rows else each for row, each in enumerate(honest.sets["genre"])]},
     )
-    assert train_on(honest).to_bytes() != train_on(lying).to_bytes()
-    assert export_held_out(honest, rows, tmp_path).to_bytes() == train_on(lying.hiding(rows)).to_bytes()
-    with segue.open(tmp_path) as library:
-        assert {song.id for song in library.songs()} == {honest.songs[row].id for row in rows}
+
+    def distances(collection):
+        scored = []
+        monkeypatch.setattr(evaluation, "collect", lambda *_, **__: collection)
+        monkeypatch.setattr(evaluation, "score", lambda ranking, truth: scored.append(ranking) or score(ranking, truth))
+        run("evaluate", music)
+        return [ranking.distance for ranking in scored]
+
+    # Marsyas, LDA, CART and Segue on the half that lies, then on the other half, whose models did learn the lies.
+    same = list(map(np.array_equal, distances(honest), distances(lying)))
+    assert same == [True, True, True, True, True, False, False, False]
+
+
+def test_the_papers_models_give_each_song_support_for_each_class(music):
+    collection = collect(read_catalogue(music))
     for space in (lda_space, cart_space):
-        points = space(honest.features, lying.hiding(rows).sets["genre"])
+        points = space(collection.features, collection.hiding(collection.folds()[0]).sets["genre"])
         assert points.shape == (72, 4)
         assert np.allclose(points.sum(axis=1), 1)
 
@@ -86,7 +100,9 @@ def test_a_held_out_folds_tags_reach_no_model(music, tmp_path):
 def test_the_ranking_is_the_one_that_a_player_gives(music, tmp_path):
     collection = collect(read_catalogue(music))
     rows = collection.folds()[1]
-    ranking = kernel_ranking(collection, rows, export_held_out(collection, rows, tmp_path))
+    model = train_on(collection.hiding(rows))
+    export_songs(collection, rows, model, tmp_path)
+    ranking = kernel_ranking(collection, rows, model)
     paths = [collection.songs[row].path for row in rows]
     with segue.open(tmp_path) as library:
         for path, order in zip(paths, ranking.order, strict=True):

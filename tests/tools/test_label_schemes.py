@@ -1,7 +1,8 @@
 import numpy as np
 
-from segue_tools.labels import Choices, Tagged, name_genres
+from segue_tools.labels.guesses import name_genres
 from segue_tools.labels.schemes import Schemes
+from segue_tools.labels.sets import Choices, Tagged
 
 GENRES = ["Jazz", "Metal", "Folk"]
 GROUPS = ["timbre"] * 54 + ["style"] * 10

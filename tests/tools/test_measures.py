@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from segue.listen.decode import RATE, Audio
+from segue.analysis.decode import RATE, Audio
 from segue_tools.evaluate.marsyas import SIZE, marsyas_features
 from segue_tools.evaluate.measures import Ranking, Scores, lift, ratio, score
-from segue_tools.evaluate.truth import Truth, artist_folds
+from segue_tools.labels.folds import Truth, artist_folds
 
 SONGS = np.arange(240)
 TRUTH = Truth(

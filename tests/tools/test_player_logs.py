@@ -11,11 +11,11 @@ import pytest
 
 import segue
 from segue import layout
-from segue_tools import players
-from segue_tools.export import known_ids
-from segue_tools.players.importing import UNSURE
-from segue_tools.players.locating import ELSEWHERE, GONE
-from segue_tools.players.reports import Imported
+from segue_tools.export.history import known_ids
+from segue_tools.players.drive import find_drive
+from segue_tools.players.plays import ELSEWHERE, GONE, UNSURE
+from segue_tools.players.report import Imported
+from segue_tools.sync import exchange_with_player
 from support import exports
 from support.rockbox import SCROBBLER_HEADER, Rockbox, snapshot
 
@@ -39,7 +39,7 @@ def player(tmp_path):
 
 
 def sync(player, **options):
-    return players.finish(player.music, player.music, to_player=True, **options).imported
+    return exchange_with_player(player.music, player.music, to_player=True, **options).imported
 
 
 def history(player):
@@ -111,7 +111,7 @@ def test_a_messy_log_imports_rightly_and_says_what_was_left_out(player):
     player.play(SONGS[4])
     last = player.line(SONGS[5])
     player.write(last[:14])
-    report = players.finish(player.music, player.music, to_player=True)
+    report = exchange_with_player(player.music, player.music, to_player=True)
     assert report.imported == Imported(6, left_out={"unreadable": 3, GONE: 2, "cut off": 2, ELSEWHERE: 1})
     assert history(player) == [(song.id, "played") for song in (SONGS[50], A, B, C, SONGS[51], SONGS[4])]
     assert report.lines() == [
@@ -160,22 +160,22 @@ def test_plays_of_a_song_that_has_moved_follow_it(player):
 def test_music_on_a_card_takes_its_logs_from_the_players_own_drive(tmp_path):
     player, card = Rockbox(tmp_path / "player"), exports.export(tmp_path / "card" / "Songs", SONGS)
     player.play(A, path=f"/<microSD1>/Songs/{A.path}")
-    assert "--rockbox" in players.finish(card, card, to_player=True).lines()[0]
-    assert players.finish(card, card, to_player=True, rockbox=player.root).imported == Imported(plays=1)
+    assert "--rockbox" in exchange_with_player(card, card, to_player=True).lines()[0]
+    assert exchange_with_player(card, card, to_player=True, rockbox=player.root).imported == Imported(plays=1)
     with pytest.raises(segue.SegueError, match=r"holds no \.rockbox"):
-        players.check_request(card, card, None)
+        find_drive(card, card)
 
 
 def test_it_says_how_to_turn_logging_on(tmp_path):
     player = Rockbox(tmp_path, logging=False)
     exports.export(player.music, SONGS)
-    (line,) = players.finish(player.music, player.music, to_player=True).lines()
+    (line,) = exchange_with_player(player.music, player.music, to_player=True).lines()
     assert "Settings > Playback Settings > Logging" in line
 
 
 def test_a_desktop_library_hears_nothing_of_players(tmp_path):
     exports.export(tmp_path, SONGS)
-    assert players.finish(tmp_path, tmp_path).lines() == []
+    assert exchange_with_player(tmp_path, tmp_path).lines() == []
 
 
 def test_plays_are_dated_by_the_players_local_time(tmp_path, monkeypatch):
@@ -228,8 +228,8 @@ def test_a_scrobbler_log_alone_is_matched_by_tags(tmp_path, clock):
     (tmp_path / (".scrobbler.log" if clock else ".scrobbler-timeless.log")).write_bytes(
         (SCROBBLER_HEADER + "".join(rows)).encode()
     )
-    assert players.finish(music, music).imported == Imported(3, 1, left_out={GONE: 2, "cut off": 1})
-    assert players.finish(music, music).imported == Imported()
+    assert exchange_with_player(music, music).imported == Imported(3, 1, left_out={GONE: 2, "cut off": 1})
+    assert exchange_with_player(music, music).imported == Imported()
     with segue.open(music) as library:
         scores = {song.id: opinion.score for song, opinion in library.history.opinions().items()}
     assert scores == {A.id: -24, B.id: 6, C.id: 6, SONGS[52].id: 6}
@@ -293,8 +293,8 @@ def long_log(player, plays=300):
 KILLED = """
 import os, sys
 from pathlib import Path
-from segue.storage import Storage
-from segue_tools import players
+from segue.reader import Storage
+from segue_tools import sync
 left = int(sys.argv[2])
 def dying(real):
     def call(*arguments):
@@ -304,7 +304,7 @@ def dying(real):
         return real(*arguments)
     return call
 Storage.write, os.replace = dying(Storage.write), dying(os.replace)
-players.finish(Path(sys.argv[1]), Path(sys.argv[1]))
+sync.exchange_with_player(Path(sys.argv[1]), Path(sys.argv[1]))
 """
 
 

@@ -10,9 +10,10 @@ import pytest
 
 import segue
 from segue import Play
-from segue_tools import players
-from segue_tools.players import Mixes
+from segue_tools.export.write import copy_of_export
 from segue_tools.players.mixes import make_mixes
+from segue_tools.players.playlist_files import Mixes, check_mixes
+from segue_tools.sync import exchange_with_player
 from support import exports
 from support.mpd_server import Server, write_silence
 from support.rockbox import Rockbox, entries, resolve, snapshot
@@ -29,7 +30,7 @@ def player(tmp_path):
 
 
 def sync(player, mixes=None, **options):
-    return players.finish(player.music, player.music, to_player=True, mixes=mixes or Mixes(), **options)
+    return exchange_with_player(player.music, player.music, to_player=True, mixes=mixes or Mixes(), **options)
 
 
 def mixes_of(folder):
@@ -115,7 +116,7 @@ def test_tiny_libraries_get_mixes_too(tmp_path, count, alike):
     exports.export(tmp_path, SONGS[:count], np.zeros((count, 64), np.int8) if alike else None)
     assert len(mixes_of(tmp_path)["Not yet heard"]) == count
     listen(tmp_path, SONGS[:count], 5)
-    assert players.finish(tmp_path, tmp_path, mixes=Mixes()).lines()[0].startswith("No playlists")
+    assert exchange_with_player(tmp_path, tmp_path, mixes=Mixes()).lines()[0].startswith("No playlists")
 
 
 def test_every_entry_fits_rockbox(tmp_path):
@@ -133,7 +134,7 @@ def test_the_playlist_catalogue_can_hold_mixes_of_the_drive_or_of_a_card(player,
     catalogue, card = player.root / "Playlists", exports.export(tmp_path / "card" / "Songs", SONGS)
     sync(player, Mixes(catalogue))
     assert entries(catalogue / "Segue - Jazz.m3u8")[0].startswith("../Music/Jazz/")
-    players.finish(card, card, to_player=True, rockbox=player.root, mixes=Mixes(catalogue))
+    exchange_with_player(card, card, to_player=True, rockbox=player.root, mixes=Mixes(catalogue))
     entry = entries(catalogue / "Segue - Jazz.m3u8")[0]
     assert entry.startswith("/<microSD1>/")
     assert "/Songs/Jazz/" in entry
@@ -142,7 +143,7 @@ def test_the_playlist_catalogue_can_hold_mixes_of_the_drive_or_of_a_card(player,
 @pytest.mark.parametrize("genre", ["../../AC/DC", 'a:b*?"<>|\\', "two\nlines", "CON", "...", "語" * 60])
 def test_any_tag_makes_a_name_that_fat_and_windows_take(tmp_path, genre):
     exports.export(tmp_path, [replace(song, genre=genre, energy=0.5) for song in SONGS[:4]])
-    written = players.finish(tmp_path, tmp_path, mixes=Mixes()).mixes.files.written
+    written = exchange_with_player(tmp_path, tmp_path, mixes=Mixes()).mixes.files.written
     assert sorted(os.listdir(tmp_path / "Segue Mixes")) == sorted(written)
     assert len(written) == 2
     assert set(written[0]).isdisjoint('"*/:<>?\\|\n')
@@ -182,7 +183,7 @@ def test_a_dry_run_foretells_the_sync_and_changes_nothing(player):
     for song in SONGS[1:50:6]:
         player.play(song, 5)
     before = snapshot(player.root)
-    with players.rehearsal(player.music) as stand_in:
+    with copy_of_export(player.music) as stand_in:
         foretold = sync(player, stand_in=stand_in)
     assert snapshot(player.root) == before
     assert foretold.lines()[0] == "Would import 0 plays, 8 skips, and 1 song stopped part way."
@@ -195,7 +196,7 @@ def test_mpd_lists_and_loads_mixes_in_its_playlist_folder(tmp_path, root):
     music, stored = tmp_path / "music" / "shared", tmp_path / "playlists"
     write_silence(music, [song.path for song in songs], seconds=1)
     exports.export(tmp_path / "index", songs, music=music)
-    written = players.finish(tmp_path / "index", music, mixes=Mixes(stored, root)).mixes.files.written
+    written = exchange_with_player(tmp_path / "index", music, mixes=Mixes(stored, root)).mixes.files.written
     top = music if root == "" else music.parent
     with Server(top, stored) as mpd:
         assert sorted(f"{name}.m3u" for name in mpd.mpc("lsplaylists")) == sorted(written)
@@ -208,4 +209,4 @@ def test_mpd_lists_and_loads_mixes_in_its_playlist_folder(tmp_path, root):
 def test_a_playlist_folder_that_is_a_file_is_refused_at_once(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(segue.SegueError, match="Cannot write playlists"):
-        players.check_request(tmp_path, None, Mixes(tmp_path / "file" / "mixes"))
+        check_mixes(Mixes(tmp_path / "file" / "mixes"))

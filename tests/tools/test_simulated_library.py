@@ -5,12 +5,12 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import segue
+from assets.spread import Profiles, fit
 from segue.verify import verify
 from segue_tools.emulator import names
-from segue_tools.emulator.fitting import Profiles, fit
 from segue_tools.emulator.simulated import simulate, write_simulated
 from segue_tools.emulator.spread import Spread, draw_songs, to_sound
-from segue_tools.evaluate.truth import Truth
+from segue_tools.labels.folds import Truth
 from support import exports
 
 

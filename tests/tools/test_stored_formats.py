@@ -13,9 +13,9 @@ import pytest
 
 import segue
 from segue.verify import verify
+from segue_tools.catalogue.store import read_catalogue
 from segue_tools.home import state_folder
-from segue_tools.labels import load_choices
-from segue_tools.scan import read_catalogue
+from segue_tools.labels.sets import load_choices
 from segue_tools.teach.lesson import load_lesson
 from support.syncing import ids, run
 

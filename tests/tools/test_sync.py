@@ -10,7 +10,7 @@ import pytest
 
 import segue
 from segue_tools import home
-from segue_tools.scan import read_catalogue
+from segue_tools.catalogue.store import read_catalogue
 from segue_tools.sync import sync
 from support import music
 from support.syncing import ban, banned, ids, run, snapshot

@@ -15,12 +15,12 @@ from pathlib import Path
 
 import pytest
 
+from segue.analysis.arrays import pack
 from segue.errors import SegueError
-from segue.listen.arrays import pack
 from segue.verify import verify
+from segue_tools.catalogue.store import edit_catalogue
 from segue_tools.home import state_folder
-from segue_tools.progress import Progress
-from segue_tools.scan import edit_catalogue
+from segue_tools.messages import Progress
 from segue_tools.sync import sync
 from support import music
 from support.syncing import ban, banned, ids, run, snapshot
@@ -118,9 +118,9 @@ def later_model(folder):
 
 def later_export(folder):
     with pytest.MonkeyPatch.context() as patch:
-        from segue import disk, layout
+        from segue import commit, layout
 
-        head = disk.read_head(str(folder / ".segue"))
+        head = commit.read_head(str(folder / ".segue"))
         patch.setattr(layout, "VERSION", layout.VERSION + 1)
         (path := folder / ".segue/head").write_bytes(layout.pack_header(head))
     return path

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import segue
-from segue_tools.scan import read_catalogue
+from segue_tools.catalogue.store import read_catalogue
 from segue_tools.sync import sync
 from support import music
 from support.syncing import ids, run

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import segue
 from segue_tools.cli import main
 from segue_tools.home import state_folder
-from segue_tools.teach import gate
+from segue_tools.teach import learners as gate
 from support import music
 from support.teaching import odd_couples, synced_library, write_tests
 

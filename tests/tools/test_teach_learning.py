@@ -5,15 +5,23 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from segue.listen.features import FEATURES
-from segue.listen.weights import FEEL, LIMIT, Weights
-from segue_tools.teach import statistics
-from segue_tools.teach.choosing import choose_test
-from segue_tools.teach.gate import InUse, agreement, judge
-from segue_tools.teach.learners import Material, fit, learn
-from segue_tools.teach.simulated import by_weights, hidden_metric, misheard, random_tests, sorting_by
-from segue_tools.teach.spaces import Space, paper_space
-from segue_tools.teach.triplets import Sorting, Triplets
+from bench.simulated_ears import hidden_metric, misheard
+from segue.analysis.features import FEATURES
+from segue.analysis.model import FEEL, LIMIT, Weights
+from segue_tools.teach import van_belle
+from segue_tools.teach.learners import (
+    InUse,
+    Material,
+    agreement,
+    by_weights,
+    fit,
+    judge,
+    learn,
+    random_tests,
+    sorting_by,
+)
+from segue_tools.teach.triplets import MetricSpace, Sorting, Triplets, paper_space
+from segue_tools.web.sitting import choose_test
 
 GROUPS = ("timbre",) * 40 + ("rhythm",) * 16 + ("tonal",) * 8
 TAUGHT, OTHERS = np.arange(300), np.arange(300, 600)
@@ -28,8 +36,12 @@ def random():
 def material(random):
     """Simulated songs. Their paper's space is a noisy copy of the first 40 values."""
     values = random.normal(size=(600, 64)) / np.arange(1, 65) ** 0.3
-    paper = Space(values[:, :40] + random.normal(0, 0.05, (600, 40)), ("rhythm",) * 20 + ("loudness",) * 20, power=1)
-    return Material(SimpleNamespace(groups=GROUPS, spread=values.std(axis=0)), Space(values, GROUPS, power=2), paper)
+    paper = MetricSpace(
+        values[:, :40] + random.normal(0, 0.05, (600, 40)), ("rhythm",) * 20 + ("loudness",) * 20, power=1
+    )
+    return Material(
+        SimpleNamespace(groups=GROUPS, spread=values.std(axis=0)), MetricSpace(values, GROUPS, power=2), paper
+    )
 
 
 def errors(material, weights, hearing, random):
@@ -57,13 +69,13 @@ def test_each_near_song_meets_each_far_one(sortings):
 
 
 def test_statistics_are_the_papers_counts():
-    space = Space(np.array([[0, 0, 0], [1, 5, 1], [4, 1, 2], [3, 9, 1]]), ("a",) * 3, power=1)
+    space = MetricSpace(np.array([[0, 0, 0], [1, 5, 1], [4, 1, 2], [3, 9, 1]]), ("a",) * 3, power=1)
     triplets = Triplets.of([Sorting(0, (1,), (2, 3))])
-    cast = statistics.votes(space.gaps(triplets.pairs), triplets)
-    assert statistics.alignment(cast).tolist() == [1, 0, 0.5]
-    assert statistics.dependencies(cast).tolist() == [[1, 0, 0.5], [0, 1, -0.5], [0.5, -0.5, 0.5]]
-    assert statistics.metric_alignment(cast, np.array([2.0, 1.0])).tolist() == [1, 0, 0.5]
-    assert statistics.metric_alignment(cast, np.array([0.0, 1.0])).tolist() == [0.25, 0.25, 0]
+    cast = van_belle.votes(space.gaps(triplets.pairs), triplets)
+    assert van_belle.alignment(cast).tolist() == [1, 0, 0.5]
+    assert van_belle.dependencies(cast).tolist() == [[1, 0, 0.5], [0, 1, -0.5], [0.5, -0.5, 0.5]]
+    assert van_belle.metric_alignment(cast, np.array([2.0, 1.0])).tolist() == [1, 0, 0.5]
+    assert van_belle.metric_alignment(cast, np.array([0.0, 1.0])).tolist() == [0.25, 0.25, 0]
 
 
 @pytest.mark.parametrize(("noise", "left"), [(0, 0.25), (1, 0.8)])  # no weights can match the noise itself
@@ -71,10 +83,10 @@ def test_training_brings_the_metrics_statistics_to_the_listeners(material, rando
     listener = sorting_by(misheard(hidden_metric(material.profile, random), noise, random))
     triplets = Triplets.of(random_tests(listener, TAUGHT, 50, random))
     gaps = material.profile.gaps(triplets.pairs)
-    cast = statistics.votes(gaps, triplets)
+    cast = van_belle.votes(gaps, triplets)
     before, after = (
-        np.abs(statistics.metric_alignment(cast, triplets.margins(gaps @ weights)) - statistics.alignment(cast)).mean()
-        for weights in (np.ones(64), statistics.match_statistics(gaps, triplets))
+        np.abs(van_belle.metric_alignment(cast, triplets.margins(gaps @ weights)) - van_belle.alignment(cast)).mean()
+        for weights in (np.ones(64), van_belle.match_statistics(gaps, triplets))
     )
     assert after < left * before
 
@@ -91,7 +103,9 @@ def test_a_hidden_metric_is_learned_from_noisy_answers(material, random, method)
 def test_a_listener_may_care_only_for_a_value_that_hardly_counted(material, random, method):
     values = material.profile.points * [*[1] * 63, 0.5]
     groups = (*GROUPS[:-1], "tempo")
-    material = Material(SimpleNamespace(groups=groups, spread=values.std(axis=0)), Space(values, groups, power=2), None)
+    material = Material(
+        SimpleNamespace(groups=groups, spread=values.std(axis=0)), MetricSpace(values, groups, power=2), None
+    )
     hearing = by_weights(material.profile, np.eye(64)[-1])
     tests = random_tests(sorting_by(misheard(hearing, 0.3, random)), TAUGHT, 30, random)
     before, after = errors(material, learn(method, material, tests), hearing, random)
@@ -101,8 +115,8 @@ def test_a_listener_may_care_only_for_a_value_that_hardly_counted(material, rand
 @pytest.mark.parametrize("method", ["statistics", "logistic"])
 def test_copies_of_a_dimension_share_its_weight(random, method):
     sources = random.normal(size=(300, 8))
-    space = Space(np.repeat(sources, 8, axis=1) + random.normal(0, 0.1, (300, 64)), ("all",) * 64, power=1)
-    hearing = by_weights(Space(sources, ("all",) * 8, power=1), np.array([4, 4, 1, 1, 1, 1, 0, 0.0]))
+    space = MetricSpace(np.repeat(sources, 8, axis=1) + random.normal(0, 0.1, (300, 64)), ("all",) * 64, power=1)
+    hearing = by_weights(MetricSpace(sources, ("all",) * 8, power=1), np.array([4, 4, 1, 1, 1, 1, 0, 0.0]))
     tests = random_tests(sorting_by(misheard(hearing, 0.5, random)), TAUGHT, 50, random)
     weights = fit(space, tests, method).reshape(8, 8)
     assert weights[:2].sum() > weights[2:].sum()
@@ -134,7 +148,7 @@ def test_the_papers_space_ignores_the_level_of_a_band(random):
 def test_a_direction_across_all_values_gets_bytes_of_its_own(material, random):
     values = material.profile.points
     mood = values @ random.choice([-1, 1], 64)
-    hearing = by_weights(Space(mood[:, None], ("mood",), power=1), np.ones(1))
+    hearing = by_weights(MetricSpace(mood[:, None], ("mood",), power=1), np.ones(1))
     tests = random_tests(sorting_by(hearing), TAUGHT, 80, random)
     weights = Weights.from_bytes(learn("feel", material, tests).to_bytes())
     _, with_weights_alone = errors(material, learn("logistic", material, tests), hearing, random)

@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from segue_tools.scan import read_catalogue
-from segue_tools.teach.sitting import Sitting
+from segue_tools.catalogue.store import read_catalogue
 from segue_tools.teach.store import ListeningTest, editing_tests, load_tests
 from segue_tools.teach.triplets import Sorting
+from segue_tools.web.sitting import Sitting
 from segue_tools.web.teaching import teaching_server
 from support.browser import chromium, running, visiting
 from support.teaching import MARKUP, synced_library

@@ -1,7 +1,7 @@
 import pytest
 
 from segue.errors import SegueError
-from segue_tools.text import read_text
+from segue_tools.files import read_text
 
 
 @pytest.mark.parametrize("saved", ["é\nb\n", "\ufeffé\r\nb\r\n", "é\rb\r"])

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from assets.starter import main as rebuild_starter
+from segue.analysis.decode import RATE, Audio, decode
+from segue.analysis.features import analyse
+from segue.analysis.model import Model, Weights
 from segue.errors import SegueError
-from segue.listen.decode import RATE, Audio, decode
-from segue.listen.features import analyse
-from segue.listen.model import Model
-from segue.listen.weights import Weights
-from segue_tools.train import starter, train
-from segue_tools.train.__main__ import main as rebuild_starter
+from segue_tools.train import model as starter
+from segue_tools.train.model import train
 from support import music
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from segue.listen.linear import softmax
-from segue.listen.tree import LEAF_UNIT
-from segue_tools.train import cart
+from segue.analysis.classifier import LEAF_UNIT
+from segue.analysis.linear import softmax
+from segue_tools.train import classifier as cart
 
 
 def songs(centres, classes, seed, spread=10, vectors=40):

@@ -5,7 +5,8 @@ import sys
 import pytest
 
 from segue.errors import SegueError
-from segue_tools.scan import walk, walking
+from segue_tools.catalogue import walk as walking
+from segue_tools.catalogue.walk import walk
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX file names and links")
 

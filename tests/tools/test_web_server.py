@@ -9,10 +9,10 @@ import pytest
 import soundfile
 
 from segue import SegueError
-from segue.listen.sources import open_source
-from segue_tools.scan import read_catalogue
-from segue_tools.teach.sitting import Sitting
+from segue.analysis.decode import open_source
+from segue_tools.catalogue.store import read_catalogue
 from segue_tools.web.clips import SECONDS, clip, typical_start
+from segue_tools.web.sitting import Sitting
 from segue_tools.web.teaching import teaching_server
 from support import music
 from support.browser import running

@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 
 from segue.errors import SegueError
-from segue_tools.scan.workers import hear_all
-from segue_tools.worker import Heard, Refused
+from segue_tools.catalogue.workers import Heard, Refused, hear_all
 from support import music
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

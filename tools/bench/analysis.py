@@ -26,7 +26,7 @@ from threadpoolctl import threadpool_limits
 
 from bench.peers import analyse_bliss, analyse_musly, analyse_pymusly
 from bench.processes import Cost, run_segue
-from segue.listen.decode import CLIP_SECONDS, CLIPS, clip_starts
+from segue.analysis.decode import CLIP_SECONDS, CLIPS, clip_starts
 
 _SECONDS = 240
 _ROUNDS = 3

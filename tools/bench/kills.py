@@ -21,9 +21,9 @@ import segue
 from bench.generated import song_path, write_songs
 from bench.processes import living_in_session
 from segue.verify import verify
-from segue_tools.progress import Progress
+from segue_tools.check import check
+from segue_tools.messages import Progress
 from segue_tools.sync import sync
-from segue_tools.sync.checking import check
 
 _SONGS, _TURNOVER = 36, 12
 _GRACE_SECONDS = 20  # for workers to notice; generous, for a busy machine

@@ -24,7 +24,7 @@ from segue.mpd.address import Address
 from segue.mpd.connection import Connection
 from segue.mpd.picks import AHEAD
 from segue_tools.emulator.simulated import simulate
-from segue_tools.export import write_export
+from segue_tools.export.write import write_export
 
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
 from support.mpd_server import Server, eventually, write_silence

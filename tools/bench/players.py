@@ -19,17 +19,18 @@ import soundfile
 
 import segue
 from segue import Play, Song
+from segue.analysis.tags import Tags
 from segue.details import Details
-from segue.listen.tags import Tags
-from segue_tools import players
+from segue_tools.catalogue.store import Catalogue, Entry, Survey, read_catalogue
+from segue_tools.emulator.listeners import ERROR_RATE
 from segue_tools.emulator.simulated import write_simulated
 from segue_tools.evaluate.collection import collect
 from segue_tools.evaluate.held_out import export_songs, train_on
-from segue_tools.listeners import ERROR_RATE
+from segue_tools.players.matching import songs_on
 from segue_tools.players.mixes import make_mixes
-from segue_tools.scan import Catalogue, Entry, read_catalogue
-from segue_tools.scan.catalogue import Survey
-from segue_tools.sync import scan_only
+from segue_tools.players.playlist_files import Mixes
+from segue_tools.players.report import Finished, Matched
+from segue_tools.sync import exchange_with_player, scan_only
 
 _LINES_A_LOG = 5000  # about where Rockbox rotates
 _CLIP_SECONDS = 6
@@ -67,21 +68,21 @@ def speed(root: Path, count: int, lines: int) -> None:
                     f"{start + 240 * number}:{chance.choice([900, length, length])}:{length}:/Music/{song.path}\n"
                 )
 
-    def timed(what: str, step: Callable[[], players.Matched | players.Finished]) -> None:
+    def timed(what: str, step: Callable[[], Matched | Finished]) -> None:
         wall, cpu = time.perf_counter(), time.process_time()
         said = step().lines()[0]
         click.echo(f"{what:38} {time.perf_counter() - wall:6.2f} s {time.process_time() - cpu:6.2f} s CPU   {said}")
 
     click.echo(f"{count:,} simulated songs, {lines:,} lines of log")
-    timed("match, first time", lambda: players.songs_on(player, catalogue).report)
-    timed("match, nothing changed", lambda: players.songs_on(player, catalogue).report)
+    timed("match, first time", lambda: songs_on(player, catalogue)[1])
+    timed("match, nothing changed", lambda: songs_on(player, catalogue)[1])
     for first in range(0, lines, _LINES_A_LOG):
         log(f"playback_{first // _LINES_A_LOG + 1:04}.log", range(first, min(lines, first + _LINES_A_LOG)))
-    timed("import the whole log", lambda: players.finish(player, player))
-    timed("import, nothing new", lambda: players.finish(player, player))
+    timed("import the whole log", lambda: exchange_with_player(player, player))
+    timed("import, nothing new", lambda: exchange_with_player(player, player))
     log("playback.log", range(lines, lines + 200))
-    timed("import 200 more lines", lambda: players.finish(player, player))
-    timed("import nothing new, and write mixes", lambda: players.finish(player, player, mixes=players.Mixes()))
+    timed("import 200 more lines", lambda: exchange_with_player(player, player))
+    timed("import nothing new, and write mixes", lambda: exchange_with_player(player, player, mixes=Mixes()))
 
 
 def _transcoded(songs: list[Details], desktop: Path, player: Path) -> Catalogue:

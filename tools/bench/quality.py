@@ -18,16 +18,16 @@ import numpy as np
 
 from bench import peers
 from bench.quality_labels import label_measures
+from segue_tools.catalogue.store import read_catalogue
 from segue_tools.evaluate.collection import Collection, collect
 from segue_tools.evaluate.held_out import Starter, kernel_ranking, train_on
 from segue_tools.evaluate.measures import Estimate, Ranking, Scores, lift, ratio, score
 from segue_tools.evaluate.report import Table, tables
 from segue_tools.evaluate.spaces import paper_spaces
 from segue_tools.evaluate.text import table_lines
-from segue_tools.evaluate.truth import Rows, Truth
-from segue_tools.scan import read_catalogue
+from segue_tools.labels.folds import Rows, Truth
 from segue_tools.sync import scan_only
-from segue_tools.train import train
+from segue_tools.train.model import train
 
 SETS = ("styles", "magnatune", "moods")
 GAME_SETS = ("soundtracks", "untouched")  # choose nothing by the second, or it no longer stands for unseen music

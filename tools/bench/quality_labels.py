@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from segue.listen.model import Model
+from segue.analysis.model import Model
 from segue_tools.evaluate.collection import Collection
 from segue_tools.evaluate.held_out import kernel_ranking
 from segue_tools.evaluate.measures import TOP, PerSeed, Scores
-from segue_tools.evaluate.truth import Rows, number_keys
-from segue_tools.labels import Choices, Tagged, name_genres
+from segue_tools.labels.folds import Rows, number_keys
+from segue_tools.labels.guesses import name_genres
 from segue_tools.labels.schemes import Schemes
+from segue_tools.labels.sets import Choices, Tagged
 
 
 def label_measures(taught: Collection, hidden: Rows, model: Model, tagless_model: Model) -> Scores:

@@ -19,12 +19,13 @@ from numpy.typing import NDArray
 import segue
 from bench import peers
 from bench.quality import load, starter_without
+from bench.radio_player import RadioPlayer
 from segue.layout import SOUND_BYTES, SOUND_LIMIT
+from segue_tools.emulator.listeners import KEEP, LISTENERS, ListPlayer, Player, count_skips, listener_for
 from segue_tools.evaluate.collection import Collection
 from segue_tools.evaluate.held_out import export_songs, train_on
-from segue_tools.evaluate.truth import Rows
-from segue_tools.export import write_export
-from segue_tools.listeners import KEEP, LISTENERS, ListPlayer, Player, RadioPlayer, count_skips, listener_for
+from segue_tools.export.write import write_export
+from segue_tools.labels.folds import Rows
 
 Distances = NDArray[np.floating]
 Players = dict[str, Callable[[int], Player]]  # each starts from a seed

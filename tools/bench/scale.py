@@ -18,13 +18,14 @@ import numpy as np
 
 from bench.generated import SONGS_AN_ALBUM, song_path, song_tags, write_songs
 from bench.processes import Cost, run_segue
-from segue.listen.decode import decode
-from segue.listen.features import analyse
-from segue.listen.tags import Tags
+from segue.analysis.decode import decode
+from segue.analysis.features import analyse
+from segue.analysis.tags import Tags
+from segue_tools.catalogue.ids import derived_id
+from segue_tools.catalogue.scan import ScanLog
+from segue_tools.catalogue.store import Entry, edit_catalogue
+from segue_tools.catalogue.walk import walk
 from segue_tools.home import state_folder
-from segue_tools.scan import Entry, edit_catalogue, walk
-from segue_tools.scan.ids import derived_id
-from segue_tools.scan.journal import Journal
 
 _DONORS = 2000  # songs whose features the pre-filled ones are made from
 
@@ -57,7 +58,7 @@ def prefill(music: Path, numbers: range) -> None:
         path.touch()
     stamps, chance = walk(music).files, np.random.default_rng(0)
     with edit_catalogue(music) as catalogue:
-        journal = Journal(catalogue.state)
+        journal = ScanLog(catalogue.state)
         for number in numbers:
             features, other = donors[[number % len(donors)]], donors[chance.integers(len(donors))]
             share = chance.uniform(0.1, 0.5)

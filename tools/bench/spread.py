@@ -16,20 +16,20 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 import segue
+from assets.spread import Profiles, fit, lineup, separability
+from bench.radio_player import RadioPlayer
+from segue.analysis.model import Weights
 from segue.details import Details
-from segue.listen.weights import Weights
-from segue_tools import labels
-from segue_tools.emulator.fitting import Profiles, fit, lineup, separability
+from segue_tools.catalogue.store import read_catalogue, require_songs
+from segue_tools.emulator.listeners import GIVE_UP, KEEP, ListPlayer, Player, count_skips, listener_for
 from segue_tools.emulator.simulated import SONGS, simulate
 from segue_tools.emulator.spread import Spread, draw_songs
 from segue_tools.evaluate.measures import TOP
-from segue_tools.evaluate.truth import Truth, membership
-from segue_tools.export import write_export
 from segue_tools.export.songs import POCKET_REACH
-from segue_tools.labels.catalogued import tagged_songs
-from segue_tools.listeners import GIVE_UP, KEEP, ListPlayer, Player, RadioPlayer, count_skips, listener_for
-from segue_tools.scan.catalogue import read_catalogue, require_songs
-from segue_tools.train import train
+from segue_tools.export.write import write_export
+from segue_tools.labels.folds import Truth, membership
+from segue_tools.labels.sets import label_sets, load_choices, tagged_songs
+from segue_tools.train.model import train
 
 SEEDS = 1000  # songs whose neighbours are measured
 SESSIONS = 100
@@ -49,7 +49,7 @@ def real_profiles(folders: Sequence[Path], genre_of: Mapping[Path, str]) -> Prof
         for folder, catalogue in zip(folders, catalogues, strict=True)
         for song in tagged_songs(catalogue)
     ]
-    sets = labels.label_sets(tagged, labels.load_choices(catalogues[0].state))
+    sets = label_sets(tagged, load_choices(catalogues[0].state))
     artists = [song.artist_key for song in songs]
     model = train(features.__getitem__, artists, {})  # trained on the genres, it would part them too cleanly
     weights = Weights.default(model)

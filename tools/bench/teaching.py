@@ -21,21 +21,30 @@ import numpy as np
 
 import segue
 from bench.quality import load, starter_without
-from segue.listen.linear import Doubles, unit
-from segue.listen.model import Model
-from segue.listen.weights import Weights
+from bench.radio_player import RadioPlayer
+from bench.simulated_ears import chosen_tests, hidden_metric, misheard
+from segue.analysis.linear import Doubles, unit
+from segue.analysis.model import Model, Weights
+from segue_tools.emulator.listeners import LISTENERS, Labels, count_skips, listener_for
 from segue_tools.evaluate.collection import Collection
 from segue_tools.evaluate.held_out import train_on
-from segue_tools.evaluate.truth import artist_folds, membership
-from segue_tools.export import write_export
-from segue_tools.listeners import LISTENERS, Labels, RadioPlayer, count_skips, listener_for
-from segue_tools.teach import simulated, statistics
-from segue_tools.teach.gate import agreement, judge
-from segue_tools.teach.learners import Material, fit, gather, learn
-from segue_tools.teach.simulated import Listener, chosen_tests, random_tests, sorting_by
-from segue_tools.teach.spaces import Space
-from segue_tools.teach.triplets import Rows, Sorting, Triplets
-from segue_tools.teach.verdict import METHODS
+from segue_tools.export.write import write_export
+from segue_tools.labels.folds import artist_folds, membership
+from segue_tools.teach import van_belle
+from segue_tools.teach.learners import (
+    Listener,
+    Material,
+    agreement,
+    by_weights,
+    fit,
+    gather,
+    judge,
+    learn,
+    random_tests,
+    sorting_by,
+)
+from segue_tools.teach.methods import METHODS
+from segue_tools.teach.triplets import MetricSpace, Rows, Sorting, Triplets
 
 NOISE = 0.5
 HELD_OUT_TESTS = 400
@@ -110,8 +119,8 @@ def hidden_metrics(split: Split, space_name: str, listeners: int) -> None:
     errors, contradicted = defaultdict(list), []
     for seed in range(listeners):
         random = np.random.default_rng(seed)
-        hearing = simulated.hidden_metric(space, random)
-        tests = split.chosen(sorting_by(simulated.misheard(hearing, NOISE, random)), 50, random)
+        hearing = hidden_metric(space, random)
+        tests = split.chosen(sorting_by(misheard(hearing, NOISE, random)), 50, random)
         held_out = random_tests(sorting_by(hearing), split.scored, HELD_OUT_TESTS, random)
         contradicted += [np.mean(hearing(t.target, t.near)[:, None] > hearing(t.target, t.far)) for t in tests]
         learned = {method: learn(method, split.material, tests) for method in METHODS}
@@ -132,12 +141,14 @@ def runaways(listeners: int) -> None:
     largest = defaultdict(list)
     for seed in range(listeners):
         random = np.random.default_rng(seed)
-        sources = Space(random.normal(size=(500, 8)), ("all",) * 8, power=1)
-        space = Space(np.repeat(sources.points, 8, axis=1) + random.normal(0, 0.1, (500, 64)), ("all",) * 64, power=1)
-        hearing = simulated.misheard(simulated.hidden_metric(sources, random), NOISE, random)
+        sources = MetricSpace(random.normal(size=(500, 8)), ("all",) * 8, power=1)
+        space = MetricSpace(
+            np.repeat(sources.points, 8, axis=1) + random.normal(0, 0.1, (500, 64)), ("all",) * 64, power=1
+        )
+        hearing = misheard(hidden_metric(sources, random), NOISE, random)
         tests = random_tests(sorting_by(hearing), np.arange(500), 50, random)
         triplets = Triplets.of(tests)
-        longer = statistics.match_statistics(space.gaps(triplets.pairs), triplets, steps=10 * statistics.STEPS)
+        longer = van_belle.match_statistics(space.gaps(triplets.pairs), triplets, steps=10 * van_belle.STEPS)
         learned = {method: fit(space, tests, method) for method in ("statistics", "logistic")}
         for name, weights in {**learned, "statistics, ten times the steps": longer}.items():
             largest[name].append(float((weights.reshape(8, 8).max(axis=1) / weights.reshape(8, 8).sum(axis=1)).max()))
@@ -218,8 +229,8 @@ def emotions(halves: Sequence[Split], table: Path) -> None:
     with table.open(newline="", encoding="utf-8") as file:
         felt = {name: np.array(counts, float) / int(heard) for name, heard, *counts in list(csv.reader(file))[1:]}
     shares: Doubles = np.array([felt[song.path] for song in halves[0].collection.songs])
-    space = Space(shares, ("emotion",) * shares.shape[1], power=2)
-    real_labels("Emotify", halves, sorting_by(simulated.by_weights(space, np.ones(shares.shape[1]))))
+    space = MetricSpace(shares, ("emotion",) * shares.shape[1], power=2)
+    real_labels("Emotify", halves, sorting_by(by_weights(space, np.ones(shares.shape[1]))))
 
 
 class Diary(RadioPlayer):

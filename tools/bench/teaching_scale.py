@@ -13,10 +13,10 @@ import click
 import numpy as np
 
 from bench.processes import run_segue
+from bench.simulated_ears import hidden_metric, misheard
 from segue_tools.emulator.simulated import write_simulated
-from segue_tools.teach.learners import fit
-from segue_tools.teach.simulated import hidden_metric, misheard, random_tests, sorting_by
-from segue_tools.teach.spaces import Space
+from segue_tools.teach.learners import fit, random_tests, sorting_by
+from segue_tools.teach.triplets import MetricSpace
 
 DIMENSIONS, TESTS = 1500, 880  # 50 triplets a test
 SONGS = 20_000
@@ -35,7 +35,7 @@ def training() -> None:
     random = np.random.default_rng(0)
     sources = random.standard_normal((14_000, DIMENSIONS // 10), np.float32)
     points = np.repeat(sources, 10, axis=1) + random.standard_normal((14_000, DIMENSIONS), np.float32) / 2
-    space = Space(points, tuple(str(dimension // 375) for dimension in range(DIMENSIONS)), power=1)
+    space = MetricSpace(points, tuple(str(dimension // 375) for dimension in range(DIMENSIONS)), power=1)
     listener = sorting_by(misheard(hidden_metric(space, random), 0.5, random))
     tests = random_tests(listener, np.arange(len(points)), TESTS, random)
     click.echo(f"{sum(test.triplets for test in tests):,} triplets of {DIMENSIONS:,} dimensions")

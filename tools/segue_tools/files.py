@@ -1,4 +1,4 @@
-"""Desktop state's files: a kill or a full disk leaves the old one whole, and a later Segue's is left alone."""
+"""Reading the text files that people hand us, and writing files so that a kill or a full disk leaves the old one."""
 
 import errno
 import os
@@ -42,3 +42,15 @@ def writing_in(folder: Path) -> Iterator[None]:
         raise SegueError(
             f"The disk is full at {folder}. Make room and run this again; the work done so far is kept."
         ) from error
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8 file, with or without a byte order mark, every line ending turned into "\\n"."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise SegueError(f"{path}, line {line}: not UTF-8 text. Save the file as UTF-8 (or CSV UTF-8).") from error
+    if "\0" in text:
+        raise SegueError(f"{path}: not UTF-8 text. Save the file as UTF-8 (or CSV UTF-8).")
+    return text

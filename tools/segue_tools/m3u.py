@@ -8,9 +8,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from segue import Library, SegueError, Song
-from segue.finding import relative_to
-from segue.text import fold_path, plain
-from segue_tools.text import read_text
+from segue.lookup import relative_to
+from segue.text import plain, simplify_path
+from segue_tools.files import read_text
 
 Locate = Callable[[Song], str]
 
@@ -56,13 +56,13 @@ def read(path: Path, library: Library) -> Playlist:
     entries = [os.fsdecode(line.encode()) for line in lines if line and not line.startswith("#")]
     by_name = defaultdict(list)
     for song in library.songs():
-        by_name[fold_path(song.path).rpartition("/")[2]].append(song)
+        by_name[simplify_path(song.path).rpartition("/")[2]].append(song)
     songs, unknown = [], []
     for entry in entries:
         file = unquote(entry[len("file:") :], errors="surrogateescape") if entry.lower().startswith("file:") else entry
         inside = relative_to(library.music, os.path.join(path.parent, file))
         found = library.song_with_path(inside) if inside else None
-        if found := found or _by_ending(file, by_name[fold_path(file).rpartition("/")[2]]):
+        if found := found or _by_ending(file, by_name[simplify_path(file).rpartition("/")[2]]):
             songs.append(found)
         else:
             unknown.append(entry)
@@ -74,6 +74,6 @@ def read(path: Path, library: Library) -> Playlist:
 
 def _by_ending(entry: str, namesakes: list[Song]) -> Song | None:
     """The song with the longest path that the entry ends in."""
-    ending = "/" + fold_path(entry)
-    fitting = [song for song in namesakes if ending.endswith("/" + fold_path(song.path))]
+    ending = "/" + simplify_path(entry)
+    fitting = [song for song in namesakes if ending.endswith("/" + simplify_path(song.path))]
     return max(fitting, key=lambda song: len(song.path), default=None)

@@ -8,7 +8,7 @@ import segue
 from bench.arm.player import Cost, Player
 from segue._kernel import lib
 from segue.history import Play
-from segue_tools.listeners import SKIP_AFTER_SECONDS, listener_for
+from segue_tools.emulator.listeners import SKIP_AFTER_SECONDS, listener_for
 
 PAST_PLAYS = 3000
 PRESSES = 40  # in a session

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from segue.errors import SegueError
-from segue_tools.cli._output import plain
+from segue.text import plain
 
 
 class Commands(click.Group):

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 import segue
-from segue.finding import relative_to
 from segue.layout import FOLDER
+from segue.lookup import relative_to
 
 library_option = click.option(
     "--library",
@@ -57,7 +57,7 @@ def find_song(library: segue.Library, name: str) -> segue.Song:
         if not (synced and synced.player and os.path.isfile(name) and (path := relative_to(str(synced.music), name))):
             raise
 
-    from segue_tools.scan import read_catalogue
+    from segue_tools.catalogue.store import read_catalogue
 
     ids = [
         id for entry in read_catalogue(synced.music).songs if entry.path == path for id in (entry.id, *entry.other_ids)

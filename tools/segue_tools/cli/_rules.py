@@ -9,8 +9,8 @@ import click
 
 from segue import Library, Rules, SegueError, Selection
 from segue.rules import selected
-from segue_tools.cli._numbers import Number, span
-from segue_tools.cli._output import plain
+from segue.text import plain
+from segue_tools.cli._options import Number, span
 
 _OPTIONS = [
     click.option("--within", multiple=True, metavar="PLACE", help="Only songs of this folder or playlist."),

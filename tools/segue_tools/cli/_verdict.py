@@ -7,8 +7,7 @@ import click
 
 from segue import History, Song
 from segue_tools.cli._library import find_song, library_option, open_library
-from segue_tools.cli._output import json_option, print_json
-from segue_tools.cli._songs import song_json, song_line
+from segue_tools.cli._output import json_option, print_json, song_json, song_line
 
 
 def verdict_command(give: Callable[[History, Song], None], done: str, description: str) -> click.Command:

@@ -4,9 +4,8 @@ from pathlib import Path
 import click
 
 from segue_tools.cli._library import library_option
-from segue_tools.cli._output import json_option
-from segue_tools.cli._progress import showing_progress
-from segue_tools.cli._syncing import last_music_argument, show
+from segue_tools.cli._options import last_music_argument, show
+from segue_tools.cli._output import json_option, showing_progress
 
 
 @click.command()
@@ -23,8 +22,8 @@ def command(music: Path | None, library: Path | None, as_json: bool) -> None:
     Example:
       segue check ~/Music
     """
-    from segue_tools.sync import summary
-    from segue_tools.sync.checking import check
+    from segue_tools import summary
+    from segue_tools.check import check
 
     with showing_progress() as progress:
         report = check(music, library, progress)

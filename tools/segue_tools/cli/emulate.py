@@ -11,9 +11,9 @@ import click
 
 import segue
 from segue import layout
+from segue.text import plain
 from segue_tools.cli._library import library_folder
-from segue_tools.cli._output import json_option, plain, print_json
-from segue_tools.cli._progress import showing_progress
+from segue_tools.cli._output import json_option, print_json, showing_progress
 from segue_tools.emulator.devices import DEVICES
 
 if TYPE_CHECKING:
@@ -85,7 +85,8 @@ def _synced(music: Path) -> Path:
     folder = library_folder(music.parent if music.name == layout.FOLDER else music)
     if (folder / layout.FOLDER / "head").exists():
         return folder
-    from segue_tools.sync import summary, sync
+    from segue_tools import summary
+    from segue_tools.sync import sync
 
     with showing_progress() as progress:
         report = sync(music, progress=progress)

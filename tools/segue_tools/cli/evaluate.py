@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from segue_tools.cli._output import json_option
-from segue_tools.cli._progress import showing_progress
-from segue_tools.cli._syncing import jobs_option, last_music_argument, show
+from segue_tools.cli._options import jobs_option, last_music_argument, show
+from segue_tools.cli._output import json_option, showing_progress
 
 
 @click.command(short_help="Score the picks against a library's tags.")

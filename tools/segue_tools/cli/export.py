@@ -2,9 +2,8 @@ from pathlib import Path
 
 import click
 
-from segue_tools.cli._output import json_option
-from segue_tools.cli._progress import showing_progress
-from segue_tools.cli._syncing import index_option, last_music_argument, show, to_option
+from segue_tools.cli._options import index_option, last_music_argument, show, to_option
+from segue_tools.cli._output import json_option, showing_progress
 
 
 @click.command()
@@ -21,7 +20,8 @@ def command(music: Path | None, to: Path | None, index: Path | None, as_json: bo
     Example:
       segue export ~/Music --to /media/player/Music
     """
-    from segue_tools.sync import export_again, summary
+    from segue_tools import summary
+    from segue_tools.sync import export_again
 
     with showing_progress() as progress:
         report = export_again(music, to=to, index=index, progress=progress)

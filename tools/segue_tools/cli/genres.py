@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from segue_tools.cli._labelling import NEXT_SYNC, counted
 from segue_tools.cli._library import library_option
-from segue_tools.cli._output import json_option
-from segue_tools.cli._syncing import show
+from segue_tools.cli._options import show
+from segue_tools.cli._output import NEXT_SYNC, counted, json_option
 
 if TYPE_CHECKING:
-    from segue_tools.labels.overview import Genres
+    from segue_tools.labels.editing import Genres
 
 
-@click.command(short_help="List or change the classes that genre tags fold into.")
+@click.command(short_help="List or change the classes that genre tags are gathered into.")
 @click.option(
     "--merge", nargs=2, multiple=True, metavar="GENRE CLASS", help="Put a genre in another class, old or new."
 )
@@ -36,18 +35,16 @@ def command(
     library: Path | None,
     as_json: bool,
 ) -> None:
-    """List the classes that genre tags are folded into, or change them. No music file is changed.
+    """List the classes that genre tags are gathered into, or change them. No music file is changed.
 
     \b
     Examples:
       segue genres
       segue genres --merge Ska Reggae --keep "Deep House" --ignore Podcast
     """
-    from segue_tools.labels.catalogued import tagged_songs
-    from segue_tools.labels.choices import change_choices
-    from segue_tools.labels.editing import edit_genres
-    from segue_tools.labels.overview import list_genres
-    from segue_tools.scan import read_catalogue
+    from segue_tools.catalogue.store import read_catalogue
+    from segue_tools.labels.editing import edit_genres, list_genres
+    from segue_tools.labels.sets import change_choices, tagged_songs
 
     catalogue = read_catalogue(library)
     songs = tagged_songs(catalogue)

@@ -7,8 +7,7 @@ import click
 
 from segue import Event, Library
 from segue_tools.cli._library import find_song, library_option, open_library
-from segue_tools.cli._output import json_option, print_json
-from segue_tools.cli._songs import song_json, song_line
+from segue_tools.cli._output import json_option, print_json, song_json, song_line
 
 
 @click.command("history", short_help="Show, undo or forget what the radio has learned.")

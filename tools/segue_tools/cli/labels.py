@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from segue_tools.cli._labelling import NEXT_SYNC, counted
+from segue.text import plain
 from segue_tools.cli._library import find_song, library_option, open_library
-from segue_tools.cli._output import json_option, plain, print_json
-from segue_tools.cli._songs import song_json, song_line
+from segue_tools.cli._output import NEXT_SYNC, counted, json_option, print_json, song_json, song_line
 
 if TYPE_CHECKING:
-    from segue_tools.labels.opinions import Opinion
+    from segue_tools.labels.schemes import Classification
 
 _BAR = 40  # characters for full support
 
@@ -56,11 +55,11 @@ def command(
 
 
 def _song(folder: Path | None, name: str, as_json: bool) -> None:
-    from segue_tools.labels.opinions import opinions
+    from segue_tools.labels.schemes import classify
 
     with open_library(folder, name) as library:
         song = find_song(library, name)
-        found = opinions(library, song)
+        found = classify(library, song)
     if as_json:
         print_json({"song": song_json(song), "labels": list(map(asdict, found))})
         return
@@ -71,7 +70,7 @@ def _song(folder: Path | None, name: str, as_json: bool) -> None:
         click.echo("This library's model has no labels to give. `segue labels` shows what there is to train on.")
 
 
-def _opinion_lines(opinion: "Opinion") -> Iterator[str]:
+def _opinion_lines(opinion: "Classification") -> Iterator[str]:
     verdict, width = opinion.verdict, max(map(len, opinion.support))
     yield ""
     yield f"{opinion.label_set}: " + (f"tagged {', '.join(opinion.tagged)}" if opinion.tagged else "not tagged")
@@ -87,12 +86,10 @@ def _opinion_lines(opinion: "Opinion") -> Iterator[str]:
 
 
 def _sets(folder: Path | None, use: str | None, path: Path | None, remove: tuple[str, ...], as_json: bool) -> None:
-    from segue_tools.labels.catalogued import tagged_songs
-    from segue_tools.labels.choices import change_choices
-    from segue_tools.labels.editing import edit_sets
-    from segue_tools.labels.overview import list_sets
+    from segue_tools.catalogue.store import read_catalogue
+    from segue_tools.labels.editing import edit_sets, list_sets
+    from segue_tools.labels.sets import change_choices, tagged_songs
     from segue_tools.labels.table import read_table
-    from segue_tools.scan import read_catalogue
 
     catalogue = read_catalogue(folder)
     table = read_table(path, [entry.details() for entry in catalogue.songs]) if path else None

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from segue_tools.cli._browser import browser_option, open_browser, port_option
+from segue.text import plain
 from segue_tools.cli._library import library_option, open_library
-from segue_tools.cli._output import json_option, plain, print_json
-from segue_tools.cli._progress import showing_progress
+from segue_tools.cli._options import browser_option, open_browser, port_option
+from segue_tools.cli._output import json_option, print_json, showing_progress
+from segue_tools.messages import some
 from segue_tools.pictures import SUFFIXES
-from segue_tools.wording import some
 
 _PAGES = (".html", ".htm")
 

@@ -9,12 +9,12 @@ import click
 
 from segue import Library, Mood, SegueError, Selection, Song
 from segue.rules import MOODS, selected
+from segue.text import plain
 from segue_tools.cli._library import find_song, library_option, open_library
-from segue_tools.cli._numbers import Number
-from segue_tools.cli._output import json_option, plain, print_json
+from segue_tools.cli._options import Number
+from segue_tools.cli._output import json_option, print_json, song_json, song_line
 from segue_tools.cli._rules import rule_options, rules_from
-from segue_tools.cli._songs import song_json, song_line
-from segue_tools.wording import some
+from segue_tools.messages import some
 
 
 @click.command("playlist")

@@ -3,9 +3,8 @@ from pathlib import Path
 import click
 
 from segue.errors import SegueError
-from segue_tools.cli._output import json_option
-from segue_tools.cli._progress import showing_progress
-from segue_tools.cli._syncing import jobs_option, music_argument, retry_option, show
+from segue_tools.cli._options import jobs_option, music_argument, retry_option, show
+from segue_tools.cli._output import json_option, showing_progress
 
 
 @click.command()
@@ -20,7 +19,8 @@ def command(music: Path, jobs: int | None, retry: bool, as_json: bool) -> None:
     Example:
       segue scan ~/Music --jobs 2
     """
-    from segue_tools.sync import scan_only, summary
+    from segue_tools import summary
+    from segue_tools.sync import scan_only
 
     with showing_progress() as progress:
         report = scan_only(music, jobs=jobs, retry=retry, progress=progress)

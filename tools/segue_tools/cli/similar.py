@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
+from segue.text import plain
 from segue_tools.cli._library import find_song, library_option, open_library
-from segue_tools.cli._numbers import Number
-from segue_tools.cli._output import json_option, plain, print_json
-from segue_tools.cli._songs import song_json, song_line
+from segue_tools.cli._options import Number
+from segue_tools.cli._output import json_option, print_json, song_json, song_line
 
 
 @click.command("similar")

@@ -4,9 +4,8 @@ from typing import Any
 import click
 
 from segue.errors import SegueError
-from segue_tools.cli._output import json_option
-from segue_tools.cli._progress import showing_progress
-from segue_tools.cli._syncing import FOLDER, index_option, jobs_option, music_argument, retry_option, show, to_option
+from segue_tools.cli._options import FOLDER, index_option, jobs_option, music_argument, retry_option, show, to_option
+from segue_tools.cli._output import json_option, showing_progress
 
 
 @click.command()
@@ -39,8 +38,9 @@ def command(
       segue sync ~/Music --to /media/player/Music --playlists
       segue sync /mnt/share/music --index ~/music-index
     """
-    from segue_tools.players import Mixes
-    from segue_tools.sync import summary, sync
+    from segue_tools import summary
+    from segue_tools.players.playlist_files import Mixes
+    from segue_tools.sync import sync
 
     wants_mixes = playlists or playlist_folder or playlist_root is not None
     mixes = Mixes(playlist_folder, playlist_root) if wants_mixes else None

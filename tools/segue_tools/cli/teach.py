@@ -6,18 +6,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from segue_tools.cli._browser import browser_option, open_browser, port_option
+from segue.text import plain
 from segue_tools.cli._library import library_option
-from segue_tools.cli._output import json_option, plain, print_json
-from segue_tools.cli._progress import showing_progress
+from segue_tools.cli._options import browser_option, open_browser, port_option
+from segue_tools.cli._output import json_option, print_json, showing_progress
+from segue_tools.messages import some
 from segue_tools.pictures import SUFFIXES
-from segue_tools.teach.presets import NO_PRESET, PRESETS
-from segue_tools.teach.verdict import METHODS
-from segue_tools.wording import some
+from segue_tools.teach.methods import METHODS, NO_PRESET, PRESETS
 
 if TYPE_CHECKING:
-    from segue_tools.scan import Catalogue
-    from segue_tools.teach.actions import Taught
+    from segue_tools.catalogue.store import Catalogue
+    from segue_tools.sync import Taught
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _BEST = "best"
@@ -73,8 +72,10 @@ def command(
     if missing := [path.parent for path in (copy, report) if path and not path.parent.is_dir()]:
         raise click.UsageError(plain(f"There is no folder {missing[0]}."))
 
-    from segue_tools.scan import read_catalogue
-    from segue_tools.teach import actions, exchange
+    from segue_tools.catalogue.store import read_catalogue
+    from segue_tools.sync import learn_and_export
+    from segue_tools.teach import exchange
+    from segue_tools.teach.lesson import choose_method, reset_lesson, restore_tests
 
     catalogue = read_catalogue(library)
     result: dict[str, object] = {}
@@ -86,24 +87,24 @@ def command(
 
     incoming = exchange.read_tests(catalogue, source) if source else []  # a bad line stops everything
     if reset:
-        count = actions.reset(catalogue.music)
+        count = reset_lesson(catalogue.music)
         kept = f" {some(count, 'test')} set aside; `segue teach --restore` brings them back." if count else ""
         tell(f"Back to the default weights.{kept}", set_aside=count)
     if restore:
-        count = actions.restore(catalogue)
+        count = restore_tests(catalogue)
         tell(f"Restored {some(count, 'test')}.", restored=count)
     if incoming:
         new = exchange.add_tests(catalogue, incoming)
         known = len(incoming) - new
         tell(f"Imported {some(new, 'test')}." + f" {known:,} more were here already." * bool(known), imported=new)
     if preset or method:
-        actions.choose(catalogue.music, preset=preset, method="" if method == _BEST else method)
+        choose_method(catalogue.music, preset=preset, method="" if method == _BEST else method)
     changes = source or train or preset or method or reset or restore
     if takes_tests := not (changes or copy or report):
         _take_tests(catalogue, port, no_browser, as_json)
     if changes or takes_tests:
         with showing_progress() as progress:
-            taught = actions.learn_and_export(catalogue.music, progress)
+            taught = learn_and_export(catalogue.music, progress)
         lesson = taught.lesson
         facts = {"method": lesson.method or None, "preset": lesson.preset, "written": taught.written}
         result.update(asdict(lesson.verdict), **facts)
@@ -122,7 +123,7 @@ def command(
 
 
 def _take_tests(catalogue: "Catalogue", port: int, no_browser: bool, as_json: bool) -> None:
-    from segue_tools.teach.sitting import Sitting
+    from segue_tools.web.sitting import Sitting
     from segue_tools.web.teaching import teaching_server
 
     with showing_progress() as progress:

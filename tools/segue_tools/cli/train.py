@@ -2,9 +2,8 @@ from pathlib import Path
 
 import click
 
-from segue_tools.cli._output import json_option
-from segue_tools.cli._progress import showing_progress
-from segue_tools.cli._syncing import last_music_argument, show
+from segue_tools.cli._options import last_music_argument, show
+from segue_tools.cli._output import json_option, showing_progress
 
 
 @click.command()
@@ -19,7 +18,8 @@ def command(music: Path | None, as_json: bool) -> None:
     Example:
       segue train ~/Music && segue export ~/Music
     """
-    from segue_tools.sync import summary, train_only
+    from segue_tools import summary
+    from segue_tools.sync import train_only
 
     with showing_progress() as progress:
         report = train_only(music, progress=progress)

@@ -12,7 +12,7 @@ import segue
 from segue import Rules, SegueError, Song
 from segue_tools.emulator.devices import Cost, Device
 from segue_tools.emulator.handheld import Handheld
-from segue_tools.listeners import (
+from segue_tools.emulator.listeners import (
     GIVE_UP,
     KEEP,
     LISTENERS,
@@ -23,7 +23,7 @@ from segue_tools.listeners import (
     count_skips,
     listener_for,
 )
-from segue_tools.progress import QUIET, Progress
+from segue_tools.messages import QUIET, Progress
 
 PLAYERS = ("radio", "fixed_list", "shuffle")
 

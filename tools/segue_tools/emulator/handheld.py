@@ -5,7 +5,6 @@ song. A handheld does neither, so their cost must not be counted: this goes to t
 """
 
 import contextlib
-import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,25 +12,24 @@ from typing import Any
 
 from segue import Ending, Reaction, Rules, layout
 from segue._kernel import ffi, lib
-from segue.export import Export
 from segue.history import REACTIONS, kernel_play, kernel_time
+from segue.reader import Export
 from segue.tuner import Tuner
 from segue_tools.emulator.devices import Cost, Job
+from segue_tools.export.write import copy_of_export
 
 
 @contextlib.contextmanager
 def storage_for(library: Path | None, songs: int | None = None) -> Iterator[Path]:
     """A temporary folder that holds a copy of the library's export, or else one of simulated songs."""
-    with tempfile.TemporaryDirectory(prefix="segue-emulator-", ignore_cleanup_errors=True) as name:
-        if library is None:
-            from segue_tools.emulator.simulated import SONGS, write_simulated
+    if library:
+        with copy_of_export(library) as copy:
+            yield copy
+        return
+    from segue_tools.emulator.simulated import SONGS, write_simulated
 
-            write_simulated(Path(name), songs or SONGS)
-        else:
-            copy = Path(name, layout.FOLDER)
-            copy.mkdir()
-            for file in filter(Path.is_file, (library / layout.FOLDER).iterdir()):
-                shutil.copyfile(file, copy / file.name)  # without its permissions: the library may be read-only
+    with tempfile.TemporaryDirectory(prefix="segue-emulator-", ignore_cleanup_errors=True) as name:
+        write_simulated(Path(name), songs or SONGS)
         yield Path(name)
 
 

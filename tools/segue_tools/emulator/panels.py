@@ -11,7 +11,7 @@ from segue import Song
 from segue.text import plain
 from segue_tools.emulator.devices import Cost, Device
 from segue_tools.emulator.session import Ended, Session
-from segue_tools.wording import some
+from segue_tools.messages import some
 
 ACCENT, FAINT, GOOD, BAD, LOVE = "#ffb454", "#8b949e", "#7ee787", "#ff7b72", "#f778ba"
 

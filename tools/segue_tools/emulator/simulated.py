@@ -7,10 +7,11 @@ import numpy as np
 
 from segue.details import Details
 from segue.errors import SegueError
+from segue.layout import MAX_SONGS
 from segue_tools.emulator import names
 from segue_tools.emulator.spread import Spread, draw_songs, to_sound
-from segue_tools.export import MAX_SONGS, write_export
-from segue_tools.export.cells import Rows, Sounds
+from segue_tools.export.songs import Rows, Sounds
+from segue_tools.export.write import write_export
 
 SONGS = 20_000
 

@@ -10,9 +10,10 @@ import av
 import miniaudio
 import numpy as np
 
+from segue.analysis.decode import open_source
+from segue.analysis.ffmpeg import try_opening
+from segue.analysis.source import Source
 from segue.errors import UnusableAudioError
-from segue.listen.ffmpeg import try_opening
-from segue.listen.sources import Source, open_source
 
 RATE = 44100
 _FRAME_BYTES = 4  # 16-bit stereo

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segue.layout import SOUND_BYTES, SOUND_LIMIT
-from segue_tools.export.cells import Floats, Rows, Sounds
+from segue_tools.export.songs import Floats, Rows, Sounds
 
 SHIPPED = Path(__file__).parent / "data" / "spread.npz"
 

@@ -8,13 +8,11 @@ from typing import Self
 
 import numpy as np
 
+from segue.analysis.features import Features
 from segue.details import Details
-from segue.listen.features import Features
-from segue_tools.evaluate.truth import Rows, Truth, artist_folds, number_keys
-from segue_tools.labels import load_choices
-from segue_tools.labels.catalogued import tagged_songs
-from segue_tools.labels.sets import Classes, class_sizes, label_set, label_sets
-from segue_tools.scan import Catalogue
+from segue_tools.catalogue.store import Catalogue
+from segue_tools.labels.folds import Rows, Truth, artist_folds, number_keys
+from segue_tools.labels.sets import Classes, class_sizes, label_set, label_sets, load_choices, tagged_songs
 
 MAX_SONGS = 2000  # scoring compares every pair in a fold
 _ARTIST_SHARE = 50  # no artist fills more than a fiftieth of a sample, if there are others to take

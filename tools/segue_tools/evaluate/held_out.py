@@ -7,13 +7,12 @@ from typing import Literal
 import numpy as np
 
 import segue
-from segue.listen.model import Model
-from segue.listen.weights import Weights
+from segue.analysis.model import Model, Weights
 from segue_tools.evaluate.collection import Collection
 from segue_tools.evaluate.measures import Ranking
-from segue_tools.evaluate.truth import Rows
-from segue_tools.export import write_export
-from segue_tools.train import train
+from segue_tools.export.write import write_export
+from segue_tools.labels.folds import Rows
+from segue_tools.train.model import train
 
 Starter = Model | Literal["shipped"] | None
 
@@ -36,13 +35,6 @@ def export_songs(collection: Collection, rows: Rows, model: Model, folder: Path)
         weights=weights.to_bytes(),
         music=collection.music,
     )
-
-
-def export_held_out(collection: Collection, rows: Rows, folder: Path, *, starter: Starter = "shipped") -> Model:
-    """Export one fold, profiled by a model that heard every song but saw only the other songs' tags."""
-    model = train_on(collection.hiding(rows), starter=starter)
-    export_songs(collection, rows, model, folder)
-    return model
 
 
 def kernel_ranking(collection: Collection, rows: Rows, model: Model) -> Ranking:

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, signal
 
-from segue.listen.decode import RATE, Audio
-from segue.listen.spectrum import FRAME, Floats, cosines, level, mel_filters, spectrogram
+from segue.analysis.decode import RATE, Audio
+from segue.analysis.spectrum import FRAME, Floats, cosines, level, mel_filters, spectrogram
 
 VERSION = 1
 SIZE = 30

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from segue_tools.evaluate.truth import Rows, Truth, membership, number_keys
+from segue_tools.labels.folds import Rows, Truth, membership, number_keys
 
 TOP = 10
 CLOSEST = (5, 10, 20)

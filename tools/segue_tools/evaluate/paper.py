@@ -3,12 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from segue.listen.features import Features
-from segue.listen.linear import Doubles, softmax
-from segue_tools.evaluate.truth import Rows, membership
-from segue_tools.labels.discriminant import Discriminant
+from segue.analysis.features import Features
+from segue.analysis.linear import Doubles, softmax
+from segue_tools.labels.folds import Discriminant, Rows, membership
 from segue_tools.labels.sets import Classes, class_sizes
-from segue_tools.train import cart
+from segue_tools.train.classifier import grow
 
 CLASSES = 10
 
@@ -34,7 +33,7 @@ def cart_space(features: Features, labels: Classes) -> Doubles | None:
     rows, member = _examples(labels)
     if member.shape[1] < 2:
         return None
-    tree = cart.grow(features["segments"][rows], features["segment_count"][rows], member.astype(float))
+    tree = grow(features["segments"][rows], features["segment_count"][rows], member.astype(float))
     return softmax(tree.log_likelihoods(features["segments"], features["segment_count"]))
 
 

@@ -8,15 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from segue.errors import SegueError
+from segue_tools.catalogue.store import read_catalogue
 from segue_tools.evaluate.collection import MAX_SONGS, Collection, collect
 from segue_tools.evaluate.held_out import kernel_ranking, train_on
 from segue_tools.evaluate.measures import CLOSEST, Estimate, Ranking, Scores, ratio, score
 from segue_tools.evaluate.spaces import paper_spaces
 from segue_tools.home import choose_music, state_folder
-from segue_tools.labels import load_choices
-from segue_tools.labels.sets import class_sizes
-from segue_tools.progress import QUIET, Progress
-from segue_tools.scan import read_catalogue
+from segue_tools.labels.sets import class_sizes, load_choices
+from segue_tools.messages import QUIET, Progress
 from segue_tools.sync import scan_only
 
 MIN_FOLD = max(CLOSEST) + 1

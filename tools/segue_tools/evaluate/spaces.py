@@ -7,16 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from segue.analysis.decode import decode
+from segue.analysis.linear import Doubles
+from segue.analysis.spectrum import Floats
 from segue.errors import SegueError, UnusableAudioError
-from segue.listen.decode import decode
-from segue.listen.linear import Doubles
-from segue.listen.spectrum import Floats
+from segue_tools.catalogue.workers import usual_jobs
 from segue_tools.evaluate import marsyas
 from segue_tools.evaluate.collection import Collection
 from segue_tools.evaluate.paper import cart_space, lda_space
 from segue_tools.files import replace_file
-from segue_tools.progress import QUIET, Progress
-from segue_tools.scan.workers import usual_jobs
+from segue_tools.messages import QUIET, Progress
 
 
 def paper_spaces(collection: Collection, *, jobs: int | None = None, progress: Progress = QUIET) -> dict[str, Doubles]:

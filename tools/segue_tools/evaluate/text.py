@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from segue_tools.evaluate.measures import Estimate
 from segue_tools.evaluate.report import Report, Table
-from segue_tools.wording import some
+from segue_tools.messages import some
 
 
 def report_lines(report: Report) -> Iterator[str]:

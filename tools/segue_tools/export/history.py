@@ -1,15 +1,31 @@
-"""The `history` file of a new export: what was known before, moved to the new song numbers."""
+"""Carrying song ids and the history over from an earlier export, even a damaged one, into the next."""
 
+import contextlib
+import itertools
 import struct
 import zlib
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from segue import layout
-from segue._kernel import lib
-from segue.layout import HistoryHeader
-from segue_tools.export.salvage import Remembered
+from segue import commit, layout
+from segue._kernel import ffi, lib
+from segue.layout import HistoryHeader, SongsHeader
+from segue.song import Song
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """A history by song id. `entries` lacks the `events`, which can still be undone; `settled` includes them."""
+
+    header: HistoryHeader
+    ids: NDArray[np.uint64]  # by the old export's song numbers, then the songs that it no longer had; 0: none
+    entries: NDArray[np.uint32]
+    settled: NDArray[np.uint32]
+    events: list[tuple[int, int, int]]  # what, tick, time
+
 
 _NOTHING_YET = Remembered(
     HistoryHeader(0, 0, 0, 0, 1, 0, 0),  # the clock starts at 1, since 0 stands for "never played"
@@ -18,6 +34,117 @@ _NOTHING_YET = Remembered(
     np.zeros(0, np.uint32),
     [],
 )
+
+
+def known_ids(folder: Path) -> dict[str, int]:
+    """Each path's id. Where the newest export can't be read whole, the one before it fills in."""
+    directory = folder / layout.FOLDER
+    head = commit.read_head(str(directory))
+    ids: dict[str, int] = {}
+    for slot in slots_by_age(directory):
+        data = _read(directory, "songs", slot)
+        for song in _exported_songs(data, directory) + _added_songs(directory, slot):
+            ids.setdefault(song.path, song.id)
+        if head and zlib.crc32(data) == head.songs_crc:
+            break
+    # A song that has moved keeps its id only at its newer path.
+    paths = {song_id: path for path, song_id in reversed(ids.items())}
+    return {path: song_id for song_id, path in paths.items() if song_id}
+
+
+def slots_by_age(directory: Path) -> list[int]:
+    """The live slot, then the other. With no head, the live one is that whose history has come furthest."""
+    if head := commit.read_head(str(directory)):
+        return [head.slot & 1, 1 - head.slot & 1]
+
+    def progress(slot: int) -> tuple[int, int]:
+        history = remembered(directory, slot)
+        return (history.header.sequence + len(history.events), history.header.generation) if history else (-1, -1)
+
+    return sorted((0, 1), key=progress, reverse=True)
+
+
+def last_generation(directory: Path) -> int:
+    """Raises NewerFormatError if any file is a later Segue's."""
+    headers: list[layout.Head | SongsHeader | HistoryHeader | None] = [commit.read_head(str(directory))]
+    for slot in (0, 1):
+        songs, history = (directory / layout.slot_name(kind, slot) for kind in ("songs", "history"))
+        headers.append(layout.unpack_header(SongsHeader, _read(directory, "songs", slot, layout.SECTOR), str(songs)))
+        headers.append(
+            layout.later_header(HistoryHeader, _read(directory, "history", slot, layout.LOG_AT), str(history))
+        )
+    return max((header.generation for header in headers if header), default=0)
+
+
+def remembered(directory: Path, slot: int) -> Remembered | None:
+    data = _read(directory, "history", slot)
+    header = layout.later_header(HistoryHeader, data, str(directory / layout.slot_name("history", slot)))
+    if header is None or header.songs > layout.MAX_SONGS:
+        return None
+    data = data.ljust(header.size, b"\0")  # what is left of a file that is cut off still counts
+    ids = _ids(directory, slot, data, header)
+    if ids is None:
+        return None
+    # The kernel reads the log, from memory, and with no songs file, which may be the part that is lost.
+    kernel = ffi.new("segue_library *")
+    kernel.slot, kernel.generation, kernel.exported = slot, header.generation, header.songs
+    kernel.songs = header.songs + layout.MAX_ADDED
+    lib.segue_library_map(kernel, lib.SEGUE_FILE_HISTORY + slot, ffi.from_buffer(data), len(data))
+    lib.segue_history_open(kernel, ffi.NULL, ffi.NULL)
+    table = np.frombuffer(data, "<u4", kernel.songs, layout.TABLES_AT + kernel.history.table * header.table_bytes)
+    orphans = np.frombuffer(data, "<u4", header.orphans, header.size - 4 * header.orphans)
+    events = [(event.what, event.tick, event.time) for event in kernel.events[0 : kernel.history.count]]
+    songs = {what & lib.SEGUE_NO_SONG for what, _, _ in events}
+    settled = table.copy()
+    for song in songs | set(np.flatnonzero(table).tolist() if lib.SEGUE_NO_SONG in songs else ()):
+        if song < len(table):
+            settled[song] = lib.segue_history_settle(kernel, song, int(table[song]))
+    return Remembered(header, ids, np.append(table, orphans), np.append(settled, orphans), events)
+
+
+def _ids(directory: Path, slot: int, data: bytes, header: HistoryHeader) -> NDArray[np.uint64] | None:
+    """From the history's own list; if that is damaged, from the songs file of the same export."""
+    listed = data[header.ids_at : header.size - 4 * header.orphans]
+    if layout.is_sealed(listed):
+        ids = np.frombuffer(listed[:-4], "<u8")
+    else:
+        songs_data = _read(directory, "songs", slot)
+        songs = _exported_songs(songs_data, directory)
+        songs_header = layout.unpack_header(SongsHeader, songs_data, str(directory))
+        if not songs_header or songs_header.generation != header.generation or len(songs) != header.songs:
+            return None
+        ids = np.array([song.id for song in songs] + [0] * header.orphans, np.uint64)
+    added = np.zeros(layout.MAX_ADDED, np.uint64)
+    for song in _added_songs(directory, slot):
+        added[song.index] = song.id
+    return np.concatenate([ids[: header.songs], added, ids[header.songs :]])
+
+
+def _exported_songs(data: bytes, directory: Path) -> list[Song]:
+    header = layout.unpack_header(SongsHeader, data, str(directory / "songs"))
+    if header is None or len(data) < header.names_at:
+        return []
+    spans = itertools.pairwise(struct.unpack_from(f"<{header.songs + 1}I", data, header.offsets_at))
+    whole = range(layout.NAMES.size + 1, layout.ADDED_STRIDE)
+    return [
+        Song(n, data[start:end]) for n, (start, end) in enumerate(spans) if end - start in whole and end <= len(data)
+    ]
+
+
+def _added_songs(directory: Path, slot: int) -> list[Song]:
+    data = _read(directory, "added", slot, layout.MAX_ADDED * layout.ADDED_STRIDE)
+    records = (data[at : at + layout.ADDED_STRIDE] for at in range(0, len(data), layout.ADDED_STRIDE))
+    whole = ((n, record) for n, record in enumerate(records) if len(record) == layout.ADDED_STRIDE)
+    return [Song(n, record[layout.PROFILE_BYTES : -4]) for n, record in whole if layout.is_sealed(record)]
+
+
+def _read(directory: Path, kind: str, slot: int, size: int = -1) -> bytes:
+    with (
+        contextlib.suppress(FileNotFoundError, NotADirectoryError),
+        (directory / layout.slot_name(kind, slot)).open("rb") as file,
+    ):
+        return file.read(size)
+    return b""
 
 
 def build_history(ids: NDArray[np.uint64], generation: int, old: Remembered | None) -> bytes:

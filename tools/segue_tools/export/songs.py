@@ -1,24 +1,125 @@
-"""The `songs` file: cells, profiles, indexes and names."""
+"""The `songs` file: cells, profiles, indexes and names.
+
+Songs are stored by neighbourhood, so that a seed need read only the cells near it. The kernel itself measures how far
+a search must reach, and each song's hub term.
+"""
 
 import os
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from segue import layout
+from segue._kernel import ffi, lib
 from segue.details import Details
-from segue.layout import PROFILE_BYTES, SOUND_BYTES, SongsHeader
-from segue_tools.export.cells import Cells, Sounds, make_cells, no_cells
-from segue_tools.export.neighbours import Draft
+from segue.layout import MAX_CELL_SONGS, NEIGHBOURS, PROFILE_BYTES, SOUND_BYTES, Head, SongsHeader
+from segue.reader import Storage
+from segue_tools.clusters import cluster_means, k_means, nearest_centre
+
+Sounds = NDArray[np.int8]
+Floats = NDArray[np.float32]
+Rows = NDArray[np.intp]
+
+_CELLS_PER_ROOT = 2.8  # 400 cells for 20,000 songs
+_SAMPLE_PER_CELL = 50
+
+
+_MAX_RUNS = 192  # the kernel reads so many cells and no more, so a longer reach would find nothing new
+_RECALL = 0.97
+_RECALL_SEEDS = 200
+_REACH_GROWTH = 1.2
+
 
 # On a pocket player a seed may read 320 KiB: this many profiles, and the cells of a library of this size.
 POCKET_REACH = 3000
 POCKET_SONGS = 20_000
 
 _MAX_HUB = 0xFFFF
+
+
+@dataclass(frozen=True)
+class Cells:
+    order: Rows  # the songs, cell by cell
+    centres: Sounds
+    sizes: Rows
+
+
+def no_cells(sound: Sounds) -> Cells:
+    return Cells(np.arange(len(sound)), sound[:0], np.zeros(0, np.intp))
+
+
+def make_cells(sound: Sounds) -> Cells:
+    """k-means cells, with neighbouring cells side by side so that reads are few and long."""
+    random = np.random.default_rng(0)
+    count = min(len(sound), round(_CELLS_PER_ROOT * len(sound) ** 0.5))
+    centres = k_means(sound[random.permutation(len(sound))[: count * _SAMPLE_PER_CELL]], count)
+    centres = centres[_tour(centres)]
+    cell = nearest_centre(sound, centres)
+    sizes = np.bincount(cell)
+    sizes = sizes[sizes > 0]
+    # A cell too big for the kernel's count becomes several with one centre.
+    pieces = -(-sizes // MAX_CELL_SONGS)
+    piece_sizes = np.full(pieces.sum(), MAX_CELL_SONGS)
+    piece_sizes[pieces.cumsum() - 1] = sizes - (pieces - 1) * MAX_CELL_SONGS
+    centre_bytes = np.rint(cluster_means(sound, cell)).astype(np.int8)
+    return Cells(np.argsort(cell, kind="stable"), np.repeat(centre_bytes, pieces, axis=0), piece_sizes)
+
+
+def _tour(centres: Floats) -> Rows:
+    """An order that keeps near centres together: halve along the widest direction, and join the halves' near ends."""
+    if len(centres) < 3:
+        return np.arange(len(centres))
+    centred = centres - centres.mean(axis=0)
+    along = np.argsort(centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1], kind="stable")
+    first, second = (half[_tour(centres[half])] for half in np.array_split(along, 2))
+    joins = [(a, b) for a in (first, first[::-1]) for b in (second, second[::-1])]
+    return np.concatenate(min(joins, key=lambda join: float(((centres[join[0][-1]] - centres[join[1][0]]) ** 2).sum())))
+
+
+class Draft(Storage):
+    """Cells and profiles in memory, open in the kernel."""
+
+    def __init__(self, cells: NDArray[np.uint8], profiles: NDArray[np.uint8], reach: int) -> None:
+        super().__init__("")
+        header = SongsHeader(0, len(profiles), len(cells), reach, 1, layout.CELLS_AT, 0)
+        songs = b"".join([layout.pack_header(header).ljust(layout.CELLS_AT, b"\0"), cells.tobytes(), profiles.data])
+        self._data = {lib.SEGUE_FILE_HEAD: layout.pack_header(Head(0, 0, 0, 0, 0, 0, 0)), lib.SEGUE_FILE_SONGS: songs}
+        self.kernel = ffi.new("segue_library *")
+        lib.segue_library_open(self.kernel, lib.read_at, self.handle)
+        lib.segue_library_map(self.kernel, lib.SEGUE_FILE_SONGS, ffi.from_buffer(songs), len(songs))
+
+    def read(self, file: int, offset: int, buffer: Any) -> int:
+        data = self._data[file][offset : offset + len(buffer)]
+        buffer[: len(data)] = data
+        return len(data)
+
+    def nearest(self, songs: NDArray[np.intp], *, exact: bool = False) -> NDArray[np.uint32]:
+        """By song and rank: the neighbour, and its squared distance."""
+        count = min(NEIGHBOURS, self.kernel.songs - 1)
+        found = np.zeros((len(songs), count, 2), np.uint32)
+        matches = ffi.from_buffer("segue_match[]", found)
+        for row, song in enumerate(songs.tolist()):
+            lib.segue_song_nearest(self.kernel, song, matches + row * count, count, exact)
+        return found
+
+    def spreads(self) -> NDArray[np.float64]:
+        """Each song's mean squared distance to its nearest."""
+        distances = self.nearest(np.arange(self.kernel.songs))[:, :, 1]
+        spreads: NDArray[np.float64] = distances.sum(axis=1, dtype=np.float64) / max(distances.shape[1], 1)
+        return spreads
+
+    def widen_reach(self) -> int:
+        """The least reach, from the present one up, that finds nearly all of the true top ten."""
+        seeds = np.random.default_rng(0).choice(self.kernel.songs, _RECALL_SEEDS)
+        tenth = self.nearest(seeds, exact=True)[:, -1:, 1]
+        furthest = self.kernel.songs * _MAX_RUNS // self.kernel.cells
+        while (self.nearest(seeds)[:, :, 1] <= tenth).mean() < _RECALL and self.kernel.reach < furthest:
+            self.kernel.reach = round(self.kernel.reach * _REACH_GROWTH)
+        return int(self.kernel.reach)
 
 
 @dataclass(frozen=True)

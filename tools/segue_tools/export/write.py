@@ -3,20 +3,19 @@
 import contextlib
 import os
 import shutil
+import tempfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from segue import disk, layout
+from segue import commit, layout
 from segue.details import Details
 from segue.errors import SegueError
 from segue.layout import Head
-from segue_tools.export import salvage
-from segue_tools.export.cells import Sounds
-from segue_tools.export.history import build_history
-from segue_tools.export.songs import build_songs
+from segue_tools.export.history import build_history, last_generation, remembered, slots_by_age
+from segue_tools.export.songs import Sounds, build_songs
 
 
 def write_export(
@@ -36,17 +35,17 @@ def write_export(
     """
     _check(songs, sound, groups)
     directory = folder / layout.FOLDER
-    salvage.last_generation(directory)  # refuses a later Segue's files before the work, not after
+    last_generation(directory)  # refuses a later Segue's files before the work, not after
     about = layout.pack_about(list(groups), os.path.abspath(music) if music else "")
     built = build_songs(songs, sound, about, reach)
     directory.mkdir(parents=True, exist_ok=True)
-    with contextlib.closing(disk.WriteLock(str(directory))) as lock, lock:
-        generation = salvage.last_generation(directory) + 1
-        live, idle = salvage.slots_by_age(directory)
-        history = salvage.remembered(directory, live)
+    with contextlib.closing(commit.WriteLock(str(directory))) as lock, lock:
+        generation = last_generation(directory) + 1
+        live, idle = slots_by_age(directory)
+        history = remembered(directory, live)
         if history is None and (damaged := directory / layout.slot_name("history", live)).is_file():
             shutil.copyfile(damaged, directory / "history.damaged")
-        history = history or salvage.remembered(directory, idle)  # as it stood at the last export
+        history = history or remembered(directory, idle)  # as it stood at the last export
         files = {
             "history": build_history(built.ids, generation, history),
             "songs": built.to_bytes(generation),
@@ -57,13 +56,13 @@ def write_export(
         for kind, data in files.items():
             path = directory / layout.slot_name(kind, idle)
             path.unlink(missing_ok=True)  # a reader two exports behind may still have the old file mapped
-            disk.write_at(str(path), 0, data)
+            commit.write_at(str(path), 0, data)
         (directory / "head").touch()
-        disk.sync_directory(str(directory))
-        head = disk.read_head(str(directory))
+        commit.sync_directory(str(directory))
+        head = commit.read_head(str(directory))
         checksums = (zlib.crc32(files[kind]) for kind in ("songs", "model", "weights"))
         new_head = Head(head.sequence + 1 if head else 1, generation, idle, 0, *checksums)
-        disk.commit(str(directory), new_head._replace(salt=int.from_bytes(os.urandom(4))))
+        commit.commit(str(directory), new_head._replace(salt=int.from_bytes(os.urandom(4))))
 
 
 def _check(songs: Sequence[Details], sound: Sounds, groups: Sequence[str]) -> None:
@@ -75,3 +74,14 @@ def _check(songs: Sequence[Details], sound: Sounds, groups: Sequence[str]) -> No
         raise ValueError(f"values must lie within ±{layout.SOUND_LIMIT}")
     if len({song.id for song in songs} - {0}) != len(songs):
         raise ValueError("each song needs an id of its own, other than 0")
+
+
+@contextlib.contextmanager
+def copy_of_export(folder: Path) -> Iterator[Path]:
+    """Copy a folder's `.segue/` into a temporary one, for a dry run or the emulator to change."""
+    with tempfile.TemporaryDirectory(prefix="segue-copy-", ignore_cleanup_errors=True) as temporary:
+        copy = Path(temporary, layout.FOLDER)
+        copy.mkdir()
+        for file in filter(Path.is_file, (folder / layout.FOLDER).glob("*")):
+            shutil.copyfile(file, copy / file.name)  # without its permissions: the library may be read-only
+        yield copy.parent

@@ -3,11 +3,11 @@
 import heapq
 from functools import cache
 
+from segue.analysis.identity import artist_key
 from segue.errors import SegueError
 from segue.library import Library
-from segue.listen.identity import artist_key
 from segue.song import Match, Song, SongName
-from segue.text import fold
+from segue.text import simplify
 
 _GENRE, _ARTIST, _ALBUM, _YEAR = 0.5, 0.2, 0.1, 0.2  # shares of the tag distance
 _FAR_YEARS = 20
@@ -41,7 +41,7 @@ def tag_distance(a: Song, b: Song) -> float:
     genre = 1 - len(ours & theirs) / len(ours | theirs) if ours and theirs else _UNKNOWN
     year = min(abs(a.year - b.year) / _FAR_YEARS, 1) if a.year and b.year else _UNKNOWN
     same_artist = _artist(a.artist) and _artist(a.artist) == _artist(b.artist)
-    same_album = same_artist and a.album and fold(a.album) == fold(b.album)
+    same_album = same_artist and a.album and simplify(a.album) == simplify(b.album)
     return _GENRE * genre + _ARTIST * (not same_artist) + _ALBUM * (not same_album) + _YEAR * year
 
 

@@ -1,14 +1,66 @@
-"""Changing a library's choices. Each step checks the request against the library, and gives new choices."""
+"""Listing a library's genres and label sets, and changing them. A change is checked, and gives new choices."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from segue.errors import SegueError
-from segue_tools.labels.choices import BUILT_IN, Choices
-from segue_tools.labels.sets import Tagged, folded_genres
-from segue_tools.labels.spelling import genre_key, genres_in
+from segue_tools.labels.genres import genre_key, genres_in
+from segue_tools.labels.sets import BUILT_IN, Choices, Tagged, class_sizes, genre_classes, label_set
 from segue_tools.labels.table import Table
+
+
+@dataclass(frozen=True)
+class GenreClass:
+    name: str
+    songs: int
+    artists: int
+    spellings: dict[str, int]  # songs by genre as typed, commonest first
+
+
+@dataclass(frozen=True)
+class Genres:
+    classes: list[GenreClass]  # largest first
+    unused: dict[str, int]  # songs by genre that is too rare for a class, or ignored
+    untagged: int
+    edits: dict[str, str]
+
+
+@dataclass(frozen=True)
+class LabelSet:
+    name: str
+    in_use: bool
+    songs: int
+    classes: dict[str, int]  # songs by class, largest first
+
+
+def list_genres(songs: Sequence[Tagged], choices: Choices) -> Genres:
+    tags, assigned = genre_classes(songs, choices)
+    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    untagged = 0
+    for tag, count in Counter(tags).items():
+        untagged += 0 if genres_in(tag) else count
+        for name in genres_in(tag):
+            found = assigned.class_of[genre_key(name)]
+            spellings[found][name if found else assigned.names[genre_key(name)]] += count
+    artists = defaultdict(set)
+    for song, tag in zip(songs, tags, strict=True):
+        for name in assigned.classes[tag]:
+            artists[name].add(song.artist)
+    classes = [
+        GenreClass(name, count, len(artists[name] - {""}), dict(spellings[name].most_common()))
+        for name, count in class_sizes([assigned.classes[tag] for tag in tags]).most_common()
+    ]
+    return Genres(classes, dict(spellings[""].most_common()), untagged, dict(choices.genres))
+
+
+def list_sets(songs: Sequence[Tagged], choices: Choices) -> list[LabelSet]:
+    sets = {name: label_set(songs, choices, name) for name in choices.available}
+    return [
+        LabelSet(name, name in choices.sets, sum(map(bool, classes)), dict(class_sizes(classes).most_common()))
+        for name, classes in sets.items()
+    ]
 
 
 def edit_genres(
@@ -57,10 +109,10 @@ def edit_sets(
 
 def _known(songs: Sequence[Tagged], choices: Choices, genre: str) -> str:
     """The usual spelling of a genre or class of this library."""
-    _, folding = folded_genres(songs, choices)
-    present = {*folding.class_of, *map(genre_key, filter(None, folding.class_of.values()))}
+    _, assigned = genre_classes(songs, choices)
+    present = {*assigned.class_of, *map(genre_key, filter(None, assigned.class_of.values()))}
     if genre_key(genre) in present:
-        return folding.names[genre_key(genre)]
+        return assigned.names[genre_key(genre)]
     close = get_close_matches(genre_key(genre), present, n=1)
-    hint = f'Did you mean "{folding.names[close[0]]}"?' if close else "`segue genres` lists them."
+    hint = f'Did you mean "{assigned.names[close[0]]}"?' if close else "`segue genres` lists them."
     raise SegueError(f'No song has the genre "{genre}". {hint}')

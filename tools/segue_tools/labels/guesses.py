@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from segue.listen.linear import Doubles, softmax
-from segue_tools.evaluate.truth import artist_folds, membership
-from segue_tools.labels.choices import Choices
-from segue_tools.labels.discriminant import Discriminant
-from segue_tools.labels.sets import Tagged, folded_genres
+from segue.analysis.linear import Doubles, softmax
+from segue_tools.labels.folds import Discriminant, artist_folds, membership
+from segue_tools.labels.sets import Choices, Tagged, genre_classes
 
 PRECISION = 0.8
 
@@ -24,10 +22,10 @@ def name_genres(
     songs: Sequence[Tagged], choices: Choices, values: NDArray[Any], groups: Sequence[str]
 ) -> list[tuple[str, bool]]:
     """Each song's `Details.genre` and `genre_is_guess`, from its tag or else from its 64 values."""
-    tags, folding = folded_genres(songs, choices)
-    named = [(";".join(folding.shown[tag]), False) for tag in tags]
+    tags, assigned = genre_classes(songs, choices)
+    named = [(";".join(assigned.shown[tag]), False) for tag in tags]
     untagged = np.array([not genre for genre, _ in named], bool)
-    names, member = membership([folding.classes[tag] for tag in tags])
+    names, member = membership([assigned.classes[tag] for tag in tags])
     if not untagged.any() or len(names) < 2:
         return named
 
@@ -37,7 +35,7 @@ def name_genres(
     examples = np.random.default_rng(0).permutation(np.flatnonzero(~untagged))[:_MAX_EXAMPLES]
     points, member = sound[examples], member[examples]
     folds = artist_folds(
-        [songs[row].artist for row in examples], [folding.classes[tags[row]] for row in examples], count=_FOLDS
+        [songs[row].artist for row in examples], [assigned.classes[tags[row]] for row in examples], count=_FOLDS
     )
     held_out = np.zeros(member.shape)
     for fold in range(_FOLDS):

@@ -1,21 +1,30 @@
-"""West and Lamere's ways from degrees of support to labels (their section 2)."""
+"""What the exported model would call a song, by West and Lamere's ways from support to labels (their section 2)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from segue.listen.linear import Doubles
-from segue_tools.evaluate.truth import membership
-from segue_tools.labels.discriminant import Discriminant
-from segue_tools.labels.sets import Classes
+from segue.analysis.decode import decode
+from segue.analysis.features import analyse
+from segue.analysis.linear import Doubles
+from segue.analysis.model import Model
+from segue.library import Library
+from segue.song import Song
+from segue_tools.catalogue.store import Catalogue
+from segue_tools.home import synced_into
+from segue_tools.labels.folds import Discriminant, membership
+from segue_tools.labels.sets import Classes, label_set, load_choices, tagged_songs
+
+_EXAMPLES = 1000  # tagged songs, at most, that thresholds and templates are made from
 
 
 @dataclass(frozen=True)
-class Verdict:
+class SchemeLabels:
     """One song's labels by each scheme. The templates' are "" where there are no tagged songs to make them from."""
 
     highest_peak: str
@@ -42,14 +51,14 @@ class Schemes:
                 thresholds[column] = _best_threshold(support[:, column], member[:, names.index(name)])
         return cls(classes, thresholds, names, Discriminant.fit(support, member) if len(names) > 1 else None)
 
-    def verdict(self, support: Doubles) -> Verdict:
+    def verdict(self, support: Doubles) -> SchemeLabels:
         order = np.argsort(-support)
         above = tuple(self.classes[column] for column in order if support[column] >= self.thresholds[column])
         if self.templates is None:
-            return Verdict(self.classes[order[0]], above, "", "")
+            return SchemeLabels(self.classes[order[0]], above, "", "")
         euclidean = int(cdist(support[None], self.templates.means).argmin())
         mahalanobis = int(self.templates.scores(support[None]).argmax())
-        return Verdict(
+        return SchemeLabels(
             self.classes[order[0]], above, self.template_classes[euclidean], self.template_classes[mahalanobis]
         )
 
@@ -60,3 +69,42 @@ def _best_threshold(support: Doubles, member: NDArray[np.bool_]) -> float:
     f1 = np.cumsum(member[order]) / (np.arange(1, len(order) + 1) + member.sum())
     last = int(f1.argmax())
     return float(support[order[last : last + 2]].mean())
+
+
+@dataclass(frozen=True)
+class Classification:
+    """What one of the model's classifiers makes of a song."""
+
+    label_set: str
+    tagged: tuple[str, ...]
+    support: dict[str, float]  # by class, highest first; sums to 1
+    thresholds: dict[str, float]
+    verdict: SchemeLabels
+
+
+def classify(library: Library, song: Song) -> list[Classification]:
+    """One for each label set of the exported model. A library synced elsewhere has no examples on this desktop."""
+    synced = synced_into(Path(library.folder))
+    catalogue = Catalogue(synced.music if synced else Path(library.music))
+    model = Model.from_bytes(library.model_bytes())
+    songs, choices = tagged_songs(catalogue), load_choices(catalogue.state)
+    row = catalogue.row_of(song.id)
+    features = analyse(decode(Path(library.music, song.path)))[None] if row is None else catalogue.read(np.array([row]))
+    found = []
+    for name in model.label_sets:
+        labels = label_set(songs, choices, name)
+        others = np.flatnonzero([bool(each) and other != row for other, each in enumerate(labels)])
+        examples = np.sort(np.random.default_rng(0).permutation(others)[:_EXAMPLES])
+        classes, support = model.likelihoods(np.concatenate([features, catalogue.read(examples)]), name)
+        schemes = Schemes.fit(classes, support[1:], [labels[example] for example in examples])
+        order = np.argsort(-support[0])
+        found.append(
+            Classification(
+                label_set=name,
+                tagged=() if row is None else labels[row],
+                support={classes[column]: float(support[0, column]) for column in order},
+                thresholds={classes[column]: float(schemes.thresholds[column]) for column in order},
+                verdict=schemes.verdict(support[0]),
+            )
+        )
+    return found

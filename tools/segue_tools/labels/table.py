@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from segue.analysis.identity import artist_key
 from segue.details import Details
 from segue.errors import SegueError
-from segue.listen.identity import artist_key
-from segue.text import fold
-from segue_tools.labels.spelling import key, names_in
-from segue_tools.text import read_text
+from segue.text import simplify
+from segue_tools.files import read_text
+from segue_tools.labels.genres import key, names_in
 
 _PATH_HEADINGS = {"path", "file", "filename", "filepath", "location"}
 _TAG_HEADINGS = ("artist", "album", "title")
@@ -78,7 +78,7 @@ def _parse(path: Path) -> tuple[list[str], list[_Row]]:
     lines = io.StringIO(read_text(path)).readlines()
     for number, line in enumerate(lines, 1):
         for delimiter in _DELIMITERS:
-            cells = [fold(cell) for cell in line.split(delimiter)]
+            cells = [simplify(cell) for cell in line.split(delimiter)]
             if sum(map(bool, cells)) > 1 and any(map(_names_songs, cells)):
                 (_, typed), *rows = _rows(path, lines, number, delimiter)
                 headings = [key(cell) if _names_songs(cell) else " ".join(cell.casefold().split()) for cell in typed]
@@ -139,6 +139,7 @@ def _index_tags(songs: Sequence[Details], headings: Sequence[str]) -> dict[str, 
 
 def _tag_key(headings: Sequence[str], cells: Sequence[str]) -> str:
     keys = [
-        artist_key(cell) if heading == "artist" else fold(cell) for heading, cell in zip(headings, cells, strict=True)
+        artist_key(cell) if heading == "artist" else simplify(cell)
+        for heading, cell in zip(headings, cells, strict=True)
     ]
     return "/".join(keys) if any(keys) else ""

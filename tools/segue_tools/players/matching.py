@@ -1,33 +1,170 @@
-"""Which of the desktop's songs a player holds, and what else is on it."""
+"""Which of the desktop's songs a player holds, under which ids, and what else is on it.
 
+A player's history hangs on its ids, so they outlast any desktop's. The tags and lengths of its files are remembered,
+since its disk is slow to seek.
+"""
+
+import json
+import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
+from posixpath import splitext
+from typing import NamedTuple, Protocol, TypeVar
 
-from segue.errors import SegueError
-from segue.listen.identity import credit
-from segue.text import fold
-from segue_tools.players.headers import Header, read_headers
-from segue_tools.players.ids import choose_ids
-from segue_tools.players.likeness import closest, loose_key, same_length, song_key, stem_key
-from segue_tools.players.reports import Matched
-from segue_tools.progress import QUIET, Progress
-from segue_tools.scan import Catalogue, Entry, edit_catalogue, scan, walk
+from tinytag import TinyTag, TinyTagException
+
+import segue
+from segue.analysis.identity import artist_key, credit
+from segue.analysis.tags import Tags, read_tags
+from segue.errors import LibraryError, SegueError
+from segue.text import simplify, simplify_path
+from segue_tools.catalogue.ids import derived_id
+from segue_tools.catalogue.scan import scan
+from segue_tools.catalogue.store import Catalogue, Entry, edit_catalogue
+from segue_tools.catalogue.walk import walk
+from segue_tools.export.history import known_ids
+from segue_tools.export.update import Contents
+from segue_tools.files import replace_file
+from segue_tools.messages import QUIET, Progress
+from segue_tools.players.report import Matched
+
+_SAME_SECONDS = 2  # encoders pad, and scrobbler logs round down
 
 
-@dataclass(frozen=True)
-class OnPlayer:
-    rows: list[int]  # of the desktop's catalogue; one comes twice if the player holds two copies
-    paths: list[str]  # on the player, for each of those
-    ids: list[int]
-    own: Catalogue  # the songs that are only on the player
-    own_ids: list[int]
-    report: Matched
+_HEADERS_FILE = "headers.json"
 
 
-def songs_on(player: Path, catalogue: Catalogue, *, jobs: int | None = None, progress: Progress = QUIET) -> OnPlayer:
+class Recording(Protocol):
+    @property
+    def album(self) -> str: ...
+    @property
+    def duration(self) -> float: ...
+
+
+Candidate = TypeVar("Candidate", bound=Recording)
+
+
+def same_length(a: float, b: float) -> bool:
+    return abs(a - b) <= _SAME_SECONDS
+
+
+def stem_key(path: str) -> str:
+    """Equal for a file and its transcode, in any case and Unicode form."""
+    return simplify_path(splitext(path)[0])
+
+
+def loose_key(path: str) -> str:
+    """Equal, too, when accents were dropped, or characters that FAT forbids were dropped or replaced."""
+    return "/".join(map(_letters, splitext(path)[0].split("/")))
+
+
+@lru_cache(maxsize=256)  # the same folders come up song after song
+def _letters(name: str) -> str:
+    return simplify(re.sub(r"[&＆]", "", name)).replace(" ", "") or name
+
+
+def song_key(artist: str, title: str) -> tuple[str, str]:
+    return artist_key(artist), simplify(title) or title
+
+
+def closest(namesakes: Iterable[Candidate], album: str, duration: float) -> Candidate | None:
+    """Of songs with one artist and title, the one that is this long, from this album if there is a choice."""
+    fitting = (song for song in namesakes if same_length(song.duration, duration))
+    return min(
+        fitting, key=lambda song: (simplify(song.album) != simplify(album), abs(song.duration - duration)), default=None
+    )
+
+
+class Header(NamedTuple):
+    stamp: str
+    duration: float = 0  # 0: only decoding can tell
+    artist: str = ""
+    title: str = ""
+    album: str = ""
+
+
+def read_headers(player: Path, stamps: Mapping[str, str], state: Path, progress: Progress) -> dict[str, Header]:
+    """Of the files in `stamps`, by their paths from `player`."""
+    headers = {path: header for path, header in _remembered(state).items() if stamps.get(path) == header.stamp}
+    if unread := [path for path in stamps if path not in headers]:
+        progress.begin("Reading the player's tags", len(unread))
+        try:
+            for path in unread:
+                with suppress(OSError):  # the scan will name it, and say why
+                    headers[path] = _header(player / path, stamps[path])
+                progress.advance()
+        finally:
+            replace_file(state / _HEADERS_FILE, json.dumps(headers).encode())
+    return headers
+
+
+def _header(file: Path, stamp: str) -> Header:
+    with file.open("rb") as opened:
+        try:
+            duration = TinyTag.get(file_obj=opened, tags=False).duration
+        except TinyTagException:
+            duration = None
+    tags = read_tags(file) if duration else Tags()
+    return Header(stamp, duration or 0, *credit(tags), tags.album)
+
+
+def _remembered(state: Path) -> dict[str, Header]:
+    try:
+        return {path: Header(*fields) for path, fields in json.loads((state / _HEADERS_FILE).read_bytes()).items()}
+    except (FileNotFoundError, ValueError, TypeError, AttributeError):
+        return {}
+
+
+def choose_ids(player: Path, held: Mapping[str, Entry], catalogue: Catalogue) -> dict[str, int]:
+    """An id for each path, given the song that lies there."""
+    known = known_ids(player)
+    unclaimed = set(known.values())
+    ids: dict[str, int] = {}
+
+    def claim(path: str, *wanted: int) -> None:
+        if id := next((id for id in wanted if id in unclaimed), 0):
+            ids[path] = id
+            unclaimed.remove(id)
+
+    def waiting() -> list[tuple[str, Entry]]:
+        return [(path, song) for path, song in held.items() if path not in ids]
+
+    for path, song in waiting():  # where it was
+        if known.get(path) in (song.id, *song.other_ids):
+            claim(path, known[path])
+    for path, song in waiting():  # moved
+        claim(path, song.id, *song.other_ids)
+    for path, _ in waiting():  # named by another desktop, unless another song has taken its path
+        if path in known and catalogue.row_of(known[path]) is None:
+            claim(path, known[path])
+    if unclaimed and (moved := waiting()):  # both
+        by_names = _by_names(player, unclaimed)
+        for path, song in moved:
+            new = song.details()
+            namesakes = by_names.get((new.artist, new.title, new.album), ())
+            claim(path, *(old.id for old in namesakes if same_length(old.duration, new.duration)))
+    taken = set(known.values())
+    for path, song in waiting():
+        ids[path] = derived_id(song.id, path) if song.id in taken else song.id
+        taken.add(ids[path])
+    return ids
+
+
+def _by_names(player: Path, ids: set[int]) -> dict[tuple[str, str, str], list[segue.Song]]:
+    songs: dict[tuple[str, str, str], list[segue.Song]] = {}
+    with suppress(LibraryError), segue.open(player) as library:
+        for song in filter(None, map(library.song_with_id, ids)):
+            songs.setdefault((song.artist, song.title, song.album), []).append(song)
+    return songs
+
+
+def songs_on(
+    player: Path, catalogue: Catalogue, *, jobs: int | None = None, progress: Progress = QUIET
+) -> tuple[Contents, Matched]:
     """Match the player's files by path, then by tags and length, and analyse the rest where they are."""
     progress.begin("Looking at the player")
     listing = walk(player)
@@ -59,7 +196,7 @@ def songs_on(player: Path, catalogue: Catalogue, *, jobs: int | None = None, pro
         out_of_reach=listing.unavailable,
     )
     own_ids = [ids[song.path] for song in own.songs]
-    return OnPlayer([rows[path] for path in paths], paths, [ids[path] for path in paths], own, own_ids, report)
+    return Contents([rows[path] for path in paths], paths, [ids[path] for path in paths], own, own_ids), report
 
 
 def _by_path(paths: Collection[str], songs: Sequence[Entry]) -> dict[str, list[int]]:
@@ -119,10 +256,10 @@ def _by_tags(headers: Mapping[str, Header], catalogue: Catalogue) -> dict[str, i
         namesakes[song_key(*credit(song.tags))].append(song)
     found = {}
     for path, key in keys.items():
-        album = fold(headers[path].album)
+        album = simplify(headers[path].album)
         # "Allegro" or "Track 1" names a song only together with its album.
         songs = (song.details() for song in namesakes.get(key, ()))
-        sure = (song for song in songs if song.work_key or (song.album_key and fold(song.album) == album))
+        sure = (song for song in songs if song.work_key or (song.album_key and simplify(song.album) == album))
         if (best := closest(sure, album, headers[path].duration)) and (row := catalogue.row_of(best.id)) is not None:
             found[path] = row
     return found

@@ -6,13 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from segue.errors import SegueError
-from segue.finding import relative_to
-from segue.text import fold_path
-from segue_tools.files import replace_file
-from segue_tools.scan import Catalogue
+from segue.lookup import relative_to
+from segue.text import simplify_path
+from segue_tools.catalogue.store import Catalogue
+from segue_tools.files import read_text, replace_file
 from segue_tools.teach.store import ListeningTest, editing_tests, in_rows, load_tests
 from segue_tools.teach.triplets import Sorting
-from segue_tools.text import read_text
 
 _ADVICE = (
     'Write one test a line, such as {"target": "a.flac", "near": ["b.flac"], "far": ["c.flac"]}, '
@@ -74,7 +73,7 @@ class _Paths:
         self._exact = {song.path: row for row, song in enumerate(catalogue.songs)}
         self._folded = defaultdict(list)
         for path, row in self._exact.items():
-            self._folded[fold_path(path)].append(row)
+            self._folded[simplify_path(path)].append(row)
 
     def row(self, path: str) -> int:
         """From the music folder or absolute; case, Unicode form and the kind of slash may differ."""
@@ -86,7 +85,7 @@ class _Paths:
             inside = path
         if inside in self._exact:
             return self._exact[inside]
-        rows = self._folded.get(fold_path(inside).removeprefix("./").strip(), [])
+        rows = self._folded.get(simplify_path(inside).removeprefix("./").strip(), [])
         if len(rows) != 1:
             problem = "could be several songs" if rows else "is not a song of this library"
             raise SegueError(f"{path[:_SHOWN]!r} {problem}. Give its exact path from {self._music}.")

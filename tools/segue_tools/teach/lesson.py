@@ -4,20 +4,19 @@ import hashlib
 import json
 import zlib
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
+from segue.analysis.linear import Doubles
+from segue.analysis.model import FEEL_VARIANCE, Model, Weights
 from segue.errors import LibraryError, NewerFormatError
-from segue.listen.linear import Doubles
-from segue.listen.model import Model
-from segue.listen.weights import FEEL_VARIANCE, Weights
+from segue_tools.catalogue.store import Catalogue, edit_catalogue
 from segue_tools.files import refuse_later, replace_file
-from segue_tools.progress import QUIET, Progress
-from segue_tools.scan import Catalogue
-from segue_tools.teach.presets import NO_PRESET, PRESETS, Preset
+from segue_tools.messages import QUIET, Progress
+from segue_tools.teach.methods import METHODS, NO_PRESET, PRESETS, Assessment, Preset
 from segue_tools.teach.store import editing_tests, in_rows, load_tests
 from segue_tools.teach.triplets import Sorting
-from segue_tools.teach.verdict import METHODS, Verdict
 
 _FILE = "lesson.json"
 _FORMAT = 1
@@ -28,7 +27,7 @@ class Lesson:
     preset: str = NO_PRESET
     only_method: str = ""  # the listener's choice; otherwise the best is taken
     considered: str = ""  # the tests, model and choice that `verdict` is about
-    verdict: Verdict = field(default_factory=lambda: Verdict("too few", 0, 0))
+    verdict: Assessment = field(default_factory=lambda: Assessment("too few", 0, 0))
     method: str = ""  # of the weights in use; empty for the default ones
     trained_on: tuple[str, ...] = ()  # the tests that they were learned from, by digest
     model_crc: int = 0
@@ -59,8 +58,12 @@ def update_lesson(catalogue: Catalogue, model: Model, values: Doubles, progress:
 
     from threadpoolctl import threadpool_limits
 
-    from segue_tools.teach.gate import InUse, judge  # scipy takes longer to import than a small sync takes
-    from segue_tools.teach.learners import gather, learn
+    from segue_tools.teach.learners import (
+        InUse,
+        gather,
+        judge,  # scipy takes longer to import than a small sync takes
+        learn,
+    )
 
     with editing_tests(catalogue):
         pass  # tests found under a moved folder's old name now have a copy here
@@ -97,7 +100,9 @@ def load_lesson(catalogue: Catalogue) -> Lesson:
         record = json.loads((catalogue.state / _FILE).read_bytes())
         refuse_later(catalogue.state / _FILE, record, _FORMAT)
         del record["format"]
-        lesson = Lesson(**{**record, "verdict": Verdict(**record["verdict"]), "trained_on": (*record["trained_on"],)})
+        lesson = Lesson(
+            **{**record, "verdict": Assessment(**record["verdict"]), "trained_on": (*record["trained_on"],)}
+        )
         if lesson.weights:
             Weights.from_bytes(bytes.fromhex(lesson.weights))
     except NewerFormatError:
@@ -127,3 +132,30 @@ def _tilted(weights: Weights, preset: Preset, model: Model) -> Weights:
     rest = parts[~chosen].sum() + weights.feel.weight * FEEL_VARIANCE
     times = max(preset.times, preset.share / (1 - preset.share) * rest / (parts[chosen].sum() + 1e-12))
     return Weights.of(model, np.where(chosen, times, 1) * weights.values, weights.feel)
+
+
+def choose_method(music: Path, *, preset: str | None = None, method: str | None = None) -> None:
+    """Store a preset and a method. None leaves a choice as it is, and the method "" takes whichever does best."""
+    with edit_catalogue(music) as catalogue:
+        lesson = load_lesson(catalogue)
+        only_method = lesson.only_method if method is None else method
+        save_lesson(catalogue, replace(lesson, preset=preset or lesson.preset, only_method=only_method))
+
+
+def reset_lesson(music: Path) -> int:
+    """Go back to the default weights. Returns how many tests are set aside; `restore_tests` brings them back."""
+    with edit_catalogue(music) as catalogue:
+        count = _set_aside(catalogue, True)
+        save_lesson(catalogue, Lesson())
+    return count
+
+
+def restore_tests(catalogue: Catalogue) -> int:
+    return _set_aside(catalogue, False)
+
+
+def _set_aside(catalogue: Catalogue, aside: bool) -> int:
+    with editing_tests(catalogue) as tests:
+        count = sum(test.set_aside != aside and bool(test.answers.near or test.answers.far) for test in tests)
+        tests[:] = [replace(test, set_aside=aside, asked=() if aside else test.asked) for test in tests]
+    return count

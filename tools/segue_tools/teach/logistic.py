@@ -1,20 +1,35 @@
-"""Non-negative logistic regression: the weights under which the listener's answers are likeliest."""
+"""The weights, and the directions of feel, under which the listener's answers are likeliest.
+
+The weights come from non-negative logistic regression. A mood is spread thinly over many values, where no weight on a
+single one can reach it; so feel is a few directions through the 64 values along which near songs lie together.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize
+from scipy.sparse import csr_array
 from scipy.special import expit
 
-from segue.listen.linear import Doubles
-from segue_tools.teach.spaces import Gaps
-from segue_tools.teach.triplets import Triplets
+from segue.analysis.linear import Doubles, Linear
+from segue.analysis.model import FEEL_VARIANCE, Feel
+from segue_tools.teach.triplets import Gaps, Sorting, Triplets
 
 # A weight is exp(sureness + its group's term + arsinh(its own)), and these are the terms' prior standard deviations.
 # The arsinh makes the prior convex in the weight. Without it, one of several like dimensions takes the weight of all.
 _SURENESS, _GROUP, _OWN = 3.0, 2.0, 1.0
 _STEPS = 150
 _LARGEST = 15.0  # of a log weight; only a line search's wild first guess gets there
+
+
+DIRECTIONS = 4
+_SHARE = 2 / 3  # of the usual distance. More gains nothing, and the rest of the sound must still tell neighbours apart
+_RADIUS = 2.0  # of the usual song, before `Feel` squashes it into the ball
+_FEEL_SURENESS, _SOUND_SURENESS = 1.5, 0.3  # log odds of an answer for a unit of squared distance in feel, and in sound
+_PRIOR = 5.0  # precision of each term, for values whose variances sum to 1
+_QUIRK = 1.2  # how much of a song's place may be its own, and not explained by its sound
+_FEEL_STEPS = 50
 
 
 def fit_logistic(gaps: Gaps, triplets: Triplets, groups: Sequence[str]) -> Doubles:
@@ -49,3 +64,46 @@ def surprise(triplets: Triplets, distances: Doubles) -> tuple[float, Doubles]:
     pull = triplets.worth * expit(-margins)
     slope = np.bincount(triplets.near, pull, pairs) - np.bincount(triplets.far, pull, pairs)
     return float(triplets.worth @ np.logaddexp(0, -margins)), np.asarray(slope, np.float64)
+
+
+def find_feel(values: NDArray[np.floating], sortings: Sequence[Sorting]) -> Feel:
+    """The directions under which the answers are likeliest."""
+    centre = values.mean(axis=0)
+    scale = float(np.sqrt(values.var(axis=0).sum())) + 1e-12
+    points = (values - centre) / scale
+    directions = _refined(points, Triplets.of(sortings), _first_guess(points, sortings))
+    directions *= _RADIUS / (np.sqrt((points @ directions).var(axis=0).sum()) + 1e-12) / scale
+    return Feel(Linear.of(directions, -centre @ directions), _SHARE / (1 - _SHARE) * scale**2 / FEEL_VARIANCE)
+
+
+def _first_guess(points: Doubles, sortings: Sequence[Sorting]) -> Doubles:
+    """The leading eigenvectors of the covariance between targets and their near songs, less that with the far."""
+    contrasts = [points[list(each.near)].mean(axis=0) - points[list(each.far)].mean(axis=0) for each in sortings]
+    together = points[[each.target for each in sortings]].T @ np.reshape(contrasts, (-1, points.shape[1]))
+    return np.asarray(_RADIUS * np.linalg.eigh(together + together.T)[1][:, : -DIRECTIONS - 1 : -1])
+
+
+def _refined(points: Doubles, triplets: Triplets, guess: Doubles) -> Doubles:
+    """Each tested song also gets a quirk, which takes up what its sound cannot explain and is then thrown away."""
+    tested, pairs = np.unique(triplets.pairs, return_inverse=True)
+    songs = points[tested]
+    signs = np.tile([1.0, -1.0], len(triplets.pairs))
+    subtract = csr_array((signs, pairs.ravel(), np.arange(0, pairs.size + 1, 2)), (len(triplets.pairs), len(songs)))
+    spread_back = subtract.T
+    in_sound = _SOUND_SURENESS * np.square(subtract @ songs).sum(axis=1)
+
+    def cost(terms: Doubles) -> tuple[float, Doubles]:
+        directions, quirks = np.split(terms.reshape(-1, DIRECTIONS), [len(guess)])
+        along = songs @ directions + _QUIRK * quirks
+        reach = np.sqrt(1 + np.square(along).sum(axis=1, keepdims=True))
+        places = along / reach
+        apart = subtract @ places
+        total, by_pair = surprise(triplets, in_sound + _FEEL_SURENESS * np.square(apart).sum(axis=1))
+        by_place = spread_back @ (2 * _FEEL_SURENESS * apart * by_pair[:, None])
+        by_along = (by_place - places * (by_place * places).sum(axis=1, keepdims=True)) / reach
+        slope = np.vstack([songs.T @ by_along, _QUIRK * by_along]).ravel()
+        return total + _PRIOR * float(terms @ terms) / 2, slope + _PRIOR * terms
+
+    start = np.vstack([guess, np.zeros((len(songs), DIRECTIONS))]).ravel()
+    best = minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": _FEEL_STEPS, "ftol": 1e-5})
+    return np.array(best.x.reshape(-1, DIRECTIONS)[: len(guess)])

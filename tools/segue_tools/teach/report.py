@@ -9,20 +9,19 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import PercentFormatter
 
+from segue.analysis.linear import Doubles
+from segue.analysis.model import Model, Weights
 from segue.errors import SegueError
-from segue.listen.linear import Doubles
-from segue.listen.model import Model
-from segue.listen.weights import Weights
+from segue_tools.catalogue.store import Catalogue, edit_catalogue
+from segue_tools.catalogue.values import song_values
+from segue_tools.messages import some
 from segue_tools.pictures import save_figure
-from segue_tools.scan import Catalogue, edit_catalogue
-from segue_tools.sync import load_model, song_values
-from segue_tools.teach import statistics
+from segue_tools.teach import van_belle
 from segue_tools.teach.learners import gather
 from segue_tools.teach.lesson import update_lesson, usable_tests, weights_for
-from segue_tools.teach.spaces import PAPER_SHAPES, Space
-from segue_tools.teach.triplets import Triplets
-from segue_tools.teach.verdict import Verdict
-from segue_tools.wording import some
+from segue_tools.teach.methods import Assessment
+from segue_tools.teach.triplets import PAPER_SHAPES, MetricSpace, Triplets
+from segue_tools.train.stored import load_model
 
 _LISTENER, _METRIC, _UNTAUGHT = "#1f6fd0", "#d63a2f", "#b4bac6"
 _ACROSS = {"rhythm": "place in the bar, band after band", "equalisation": "band", "loudness": "decile, band after band"}
@@ -38,13 +37,13 @@ def draw_report(catalogue: Catalogue, path: Path) -> None:
         material, sortings = gather(model, values, catalogue.read, tests)
     space, triplets = material.paper, Triplets.of(sortings)
     gaps = space.gaps(triplets.pairs)
-    cast, weights = statistics.votes(gaps, triplets), statistics.match_statistics(gaps, triplets)
+    cast, weights = van_belle.votes(gaps, triplets), van_belle.match_statistics(gaps, triplets)
     listener, untaught, metric = (
         (1 + alignment) / 2
         for alignment in (
-            statistics.alignment(cast),
-            statistics.metric_alignment(cast, triplets.margins(gaps.sum(axis=1))),
-            statistics.metric_alignment(cast, triplets.margins(gaps @ weights.astype(np.float32))),
+            van_belle.alignment(cast),
+            van_belle.metric_alignment(cast, triplets.margins(gaps.sum(axis=1))),
+            van_belle.metric_alignment(cast, triplets.margins(gaps @ weights.astype(np.float32))),
         )
     )
 
@@ -55,7 +54,7 @@ def draw_report(catalogue: Catalogue, path: Path) -> None:
         rows = [figure.add_subfigure(grid[row]) for row in range(4)]
         _alignments(_row(rows[0], "How often each dimension agrees with the answers"), space, listener, metric)
         matrix, one_row, against = _row(rows[1], "Dependencies between dimensions, and listener against metric")
-        _dependencies(matrix, one_row, space, statistics.dependencies(cast))
+        _dependencies(matrix, one_row, space, van_belle.dependencies(cast))
         _against(against, listener, untaught, metric)
         _weights(_row(rows[2], "Weights in Van Belle's space, by his statistics (1 is unchanged)"), space, weights)
         bytes_alignment, shares, scores = _row(rows[3], "In the profile's bytes")
@@ -70,7 +69,7 @@ def _row(row: SubFigure, title: str) -> list[Axes]:
     return list(row.subplots(1, 3))
 
 
-def _alignments(row: list[Axes], space: Space, listener: Doubles, metric: Doubles) -> None:
+def _alignments(row: list[Axes], space: MetricSpace, listener: Doubles, metric: Doubles) -> None:
     groups = space.by_group()
     for axes, (name, across) in zip(row, _ACROSS.items(), strict=True):
         axes.axhline(0.5, color=_UNTAUGHT, linewidth=1)
@@ -82,7 +81,7 @@ def _alignments(row: list[Axes], space: Space, listener: Doubles, metric: Double
     row[0].legend(title=f"tempo alone: {listener[groups['log_tempo']][0]:.2f}", ncols=2)
 
 
-def _dependencies(matrix: Axes, one_row: Axes, space: Space, dependencies: Doubles) -> None:
+def _dependencies(matrix: Axes, one_row: Axes, space: MetricSpace, dependencies: Doubles) -> None:
     image = matrix.imshow(dependencies, cmap="RdBu_r", vmin=-0.6, vmax=0.6)
     matrix.figure.colorbar(image, ax=matrix, extend="both")
     groups = space.by_group()
@@ -102,7 +101,7 @@ def _against(axes: Axes, listener: Doubles, untaught: Doubles, metric: Doubles) 
     axes.legend(markerscale=2)
 
 
-def _weights(row: list[Axes], space: Space, weights: Doubles) -> None:
+def _weights(row: list[Axes], space: MetricSpace, weights: Doubles) -> None:
     groups = space.by_group()
     reach = max(float(np.exp(np.quantile(np.abs(np.log(weights)), 0.98))), 1.5)
     for axes, name in zip(row, _ACROSS, strict=True):
@@ -117,8 +116,8 @@ def _weights(row: list[Axes], space: Space, weights: Doubles) -> None:
         axes.set(title=name.capitalize(), xlabel=_ACROSS[name].partition(",")[0], ylabel="band, low to high")
 
 
-def _profile_alignment(axes: Axes, space: Space, triplets: Triplets) -> None:
-    alignment = statistics.alignment(statistics.votes(space.gaps(triplets.pairs), triplets)) / 2
+def _profile_alignment(axes: Axes, space: MetricSpace, triplets: Triplets) -> None:
+    alignment = van_belle.alignment(van_belle.votes(space.gaps(triplets.pairs), triplets)) / 2
     start = 0
     for name, dimensions in space.by_group().items():
         axes.bar(start + np.arange(len(dimensions)), alignment[dimensions], bottom=0.5, label=name)
@@ -128,7 +127,7 @@ def _profile_alignment(axes: Axes, space: Space, triplets: Triplets) -> None:
     axes.legend(ncols=4, fontsize=8, loc="upper center")
 
 
-def _shares(axes: Axes, model: Model, space: Space, in_use: Weights) -> None:
+def _shares(axes: Axes, model: Model, space: MetricSpace, in_use: Weights) -> None:
     names = list(dict.fromkeys([*model.groups, *in_use.groups(model)]))
     for shift, label, colour, weights in (
         (-0.2, "default", _UNTAUGHT, Weights.default(model)),
@@ -144,7 +143,7 @@ def _shares(axes: Axes, model: Model, space: Space, in_use: Weights) -> None:
     axes.legend()
 
 
-def _scores(axes: Axes, verdict: Verdict) -> None:
+def _scores(axes: Axes, verdict: Assessment) -> None:
     axes.set_title("Right on held-out tests")
     if not verdict.scores:
         axes.text(0.5, 0.5, "More tests are needed", ha="center")

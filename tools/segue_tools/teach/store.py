@@ -11,8 +11,8 @@ from filelock import FileLock
 
 from segue.errors import SegueError
 from segue_tools import home
+from segue_tools.catalogue.store import Catalogue
 from segue_tools.files import refuse_later, replace_file
-from segue_tools.scan import Catalogue
 from segue_tools.teach.triplets import Sorting
 
 FILE = "tests.jsonl"

@@ -3,12 +3,21 @@
 import numpy as np
 from scipy import linalg
 
-from segue.listen.features import Features
-from segue.listen.landmarks import STEPS, Landmarks, in_steps
-from segue.listen.linear import Doubles, Linear, unit
-from segue.listen.projection import WHOLE, Projection, by_group, inputs, over_parts, standardised
-from segue.listen.space import Space
-from segue.listen.spectrum import Floats
+from segue.analysis.features import Features
+from segue.analysis.linear import Doubles, Linear, unit
+from segue.analysis.space import (
+    STEPS,
+    WHOLE,
+    Landmarks,
+    Projection,
+    Space,
+    by_group,
+    in_steps,
+    inputs,
+    over_parts,
+    standardised,
+)
+from segue.analysis.spectrum import Floats
 
 _SIZES = {WHOLE: 128, "timbre": 37, "rhythm": 24, "tonal": 3, "tempo": 2, "equalisation": 2, "loudness": 2}
 _PLACE_AXES = 16

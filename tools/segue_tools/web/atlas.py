@@ -9,11 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from segue import Library, SegueError, Song, layout
 from segue_tools import home
-from segue_tools.labels import load_choices
-from segue_tools.labels.catalogued import tagged_songs
-from segue_tools.labels.sets import label_set
-from segue_tools.progress import QUIET, Progress
-from segue_tools.scan import Catalogue
+from segue_tools.catalogue.store import Catalogue
+from segue_tools.labels.sets import label_set, load_choices, tagged_songs
+from segue_tools.messages import QUIET, Progress
 from segue_tools.web import colours
 from segue_tools.web.colours import Colouring
 from segue_tools.web.mds import Layout, lay_out

@@ -8,10 +8,10 @@ import soundfile
 import soxr
 from scipy.signal import sosfilt
 
+from segue.analysis.decode import open_source
+from segue.analysis.source import Source, Stretch
+from segue.analysis.spectrum import FRAME, Floats, level, mel_filters, spectrogram
 from segue.errors import UnusableAudioError
-from segue.listen.sources import open_source
-from segue.listen.spectrum import FRAME, Floats, level, mel_filters, spectrogram
-from segue.listen.stretch import Source, Stretch
 
 SECONDS = 12
 RATE = 48_000

@@ -7,11 +7,11 @@ from flask import Blueprint, abort, jsonify, request
 from flask.typing import ResponseReturnValue
 
 from segue.errors import SegueError
-from segue_tools.scan import Entry
-from segue_tools.teach.actions import learn_and_export
-from segue_tools.teach.sitting import ANSWERS, Question, Sitting
+from segue_tools.catalogue.store import Entry
+from segue_tools.sync import learn_and_export
 from segue_tools.web.pages import render
 from segue_tools.web.server import Server
+from segue_tools.web.sitting import ANSWERS, Question, Sitting
 
 
 def teaching_server(sitting: Sitting, *, port: int = 0) -> Server:

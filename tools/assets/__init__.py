@@ -1,0 +1,1 @@
+"""Programs that build the data files that ship in the package. They are not installed."""

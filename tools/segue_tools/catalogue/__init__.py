@@ -1,0 +1,1 @@
+"""From a folder of files to a catalogue of songs with their features."""

@@ -1,0 +1,198 @@
+"""A scan: bring the catalogue up to date with the folder, opening only files that have changed."""
+
+import json
+import os
+import time
+from collections.abc import Collection, Mapping
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from posixpath import dirname
+
+import numpy as np
+
+from segue.analysis.features import FEATURES
+from segue.errors import SegueError
+from segue_tools.catalogue.ids import identify, with_new_ids
+from segue_tools.catalogue.store import Catalogue, Entry, LeftOut, Reading, Survey
+from segue_tools.catalogue.walk import Listing, walk
+from segue_tools.catalogue.workers import Refused, hear_all, usual_jobs
+from segue_tools.messages import QUIET, Progress
+
+KEEP_FEATURES_DAYS = 90  # of a song whose file has gone; its id is kept for good
+
+_SYNC_SECONDS = 2.0  # what a power cut can lose
+_ALBUM_SECONDS = 10 * 60  # a shorter file with a CUE sheet is one track of a split album
+
+
+@dataclass(frozen=True)
+class ScanReport:
+    songs: int
+    analysed: int
+    new: int
+    moved: int
+    retagged: int
+    gone: int
+    newly_left_out: list[LeftOut]
+    survey: Survey
+
+
+class ScanLog:
+    """Files read since the catalogue was last written, a line each, so that an interrupted scan loses nothing.
+
+    The catalogue is one JSON document: rewriting it as the scan went would take time by the square of the library.
+    """
+
+    def __init__(self, state: Path) -> None:
+        self._path = state / "journal.jsonl"
+
+    def read(self) -> dict[str, Reading]:
+        """The latest reading of each path."""
+        readings: dict[str, Reading] = {}
+        for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
+            try:
+                document = json.loads(line)
+                reading = LeftOut(**document) if "reason" in document else Entry.from_document(document)
+            except (ValueError, KeyError, TypeError):
+                continue  # cut off by a kill or a full disk; that file is read again
+            readings[reading.path] = reading
+        return readings
+
+    def add(self, reading: Reading) -> None:
+        with self._path.open("ab") as file:
+            file.write(b"\n" + json.dumps(reading.to_document()).encode())  # the break first ends a cut-off line
+
+    def sync(self) -> None:
+        with self._path.open("ab") as file:
+            os.fsync(file.fileno())
+
+    def clear(self) -> None:
+        self._path.unlink(missing_ok=True)
+
+
+def scan(
+    catalogue: Catalogue,
+    *,
+    jobs: int | None = None,
+    progress: Progress = QUIET,
+    files: Mapping[str, str] | None = None,
+    retry: bool = False,
+) -> ScanReport:
+    """Bring the catalogue up to date with its folder. The caller holds it open with `edit_catalogue`.
+
+    `files`, a part of `walk().files`, stands in for the folder; `retry` sets old verdicts aside.
+    """
+    if catalogue.damaged:
+        progress.say("The desktop's catalogue was damaged, and is being rebuilt.")
+    listing = _list(catalogue, progress) if files is None else Listing(dict(files))
+    log = ScanLog(catalogue.state)
+    readings = _still_true(catalogue, listing, log.read(), retry)
+    unread = {path: stamp for path, stamp in sorted(listing.files.items()) if path not in readings}
+    heard, analysed = _read(catalogue, unread, log, jobs or usual_jobs(), progress)
+    before, left_out_before = {song.id: song for song in catalogue.songs}, set(catalogue.survey.left_out)
+    _settle(catalogue, listing, readings | heard)
+    log.clear()
+    changed = [(before[song.id], song) for song in catalogue.songs if before.get(song.id, song) is not song]
+    return ScanReport(
+        songs=len(catalogue.songs),
+        analysed=analysed,
+        new=sum(song.id not in before for song in catalogue.songs),
+        moved=sum(old.path != new.path for old, new in changed),
+        retagged=sum(old.tags != new.tags for old, new in changed),
+        gone=sum(song.id in before for song in catalogue.gone),
+        newly_left_out=[file for file in catalogue.survey.left_out if file not in left_out_before],
+        survey=catalogue.survey,
+    )
+
+
+def _list(catalogue: Catalogue, progress: Progress) -> Listing:
+    progress.begin("Looking for music")
+    listing = walk(catalogue.music, catalogue.survey.mounts)
+    if listing.files or listing.refused:
+        return listing
+    if listing.ignored:
+        path, marker = next(iter(listing.ignored.items()))
+        advice = f"Some may be hidden: {marker} leaves out {catalogue.music / path}."
+    else:
+        advice = "If it is on a drive or a share, mount that first."
+    kept = f" Its {len(catalogue.songs):,} songs are not forgotten." if catalogue.songs else ""
+    raise SegueError(f"There is no music in {catalogue.music}. {advice}{kept}")
+
+
+def _still_true(
+    catalogue: Catalogue, listing: Listing, logged: Mapping[str, Reading], retry: bool
+) -> dict[str, Reading]:
+    """Earlier readings of files that have not changed since."""
+    earlier: list[Reading] = [*logged.values(), *catalogue.survey.left_out, *catalogue.songs]
+    return {
+        reading.path: reading
+        for reading in earlier
+        if listing.files.get(reading.path) == reading.stamp
+        and (reading.audio in catalogue.cache.rows if isinstance(reading, Entry) else not retry)
+    }
+
+
+def _read(
+    catalogue: Catalogue, stamps: Mapping[str, str], log: ScanLog, jobs: int, progress: Progress
+) -> tuple[dict[str, Reading], int]:
+    """The readings of these files, each stored as it comes, and how many needed analysis."""
+    readings: dict[str, Reading] = {}
+    if not stamps:
+        return readings, 0
+    progress.begin("Listening", len(stamps))
+    paths, cache = list(stamps), catalogue.cache
+    analysed, synced = 0, time.monotonic()
+    with closing(hear_all([str(catalogue.music / path) for path in paths], frozenset(cache.rows), jobs)) as answers:
+        for place, answer in answers:
+            path = paths[place]
+            if isinstance(answer, Refused):
+                readings[path] = LeftOut(path, stamps[path] if answer.lasting else "", answer.reason)
+            else:
+                if answer.features:
+                    cache.add(answer.audio, answer.features)
+                    analysed += 1
+                features = np.frombuffer(answer.features, FEATURES) if answer.features else cache.read([answer.audio])
+                tempo, energy = float(features["tempo"][0]), float(features["energy"][0])
+                readings[path] = Entry(path, stamps[path], answer.audio, answer.duration, tempo, energy, answer.tags)
+            log.add(readings[path])
+            if time.monotonic() - synced > _SYNC_SECONDS:
+                cache.sync()
+                log.sync()
+                synced = time.monotonic()
+            progress.advance()
+    cache.sync()
+    return readings, analysed
+
+
+def _settle(catalogue: Catalogue, listing: Listing, readings: Mapping[str, Reading]) -> None:
+    """Work out which song each file is, and write the catalogue if anything differs."""
+    left_out = [*listing.refused, *(reading for reading in readings.values() if isinstance(reading, LeftOut))]
+    out_of_reach = {*listing.unavailable, *(path for path in listing.files if not readings[path].stamp)}
+    kept: list[Entry] = []
+    former = list(catalogue.gone)
+    for song in catalogue.songs:
+        waits = _under(song.path, out_of_reach) and song.audio in catalogue.cache.rows
+        (kept if readings.get(song.path) is song or waits else former).append(song)
+    named, missing = identify([song for song in readings.values() if isinstance(song, Entry) and not song.id], former)
+    now = int(time.time())
+    gone = [song if song.gone_since else replace(song, gone_since=now) for song in missing]
+    songs = sorted(kept + named, key=lambda song: song.path)
+    survey = Survey(
+        left_out=sorted(left_out, key=lambda file: file.path),
+        ignored=listing.ignored,
+        unavailable=listing.unavailable,
+        mounts=listing.mounts,
+        cue_albums=[s.path for s in songs if s.path in listing.with_cue_sheet and s.duration > _ALBUM_SECONDS],
+    )
+    if named or len(kept) < len(catalogue.songs) or survey != catalogue.survey or not catalogue.revision:
+        catalogue.save(with_new_ids(songs, gone), gone, survey)
+        recent = [song for song in gone if now - song.gone_since < KEEP_FEATURES_DAYS * 86400]
+        catalogue.cache.keep({song.audio for song in songs + recent})
+
+
+def _under(path: str, places: Collection[str]) -> bool:
+    while places and path:
+        if path in places:
+            return True
+        path = dirname(path)
+    return False

@@ -1,0 +1,253 @@
+"""The desktop's record of one music folder: what it remembers of each file, kept in tinydb."""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from filelock import FileLock, Timeout
+from numpy.typing import NDArray
+from tinydb import Storage, TinyDB
+from tinydb.middlewares import CachingMiddleware
+
+from segue.analysis.features import Features
+from segue.analysis.identity import artist_key, credit, describe
+from segue.analysis.tags import Tags
+from segue.details import Details
+from segue.errors import SegueError
+from segue_tools.catalogue.cache import FeatureCache
+from segue_tools.files import refuse_later, replace_file
+from segue_tools.home import all_synced, choose_music, state_folder
+from segue_tools.messages import QUIET, Progress
+
+_TAG_NAMES = Tags.__slots__
+
+
+FILE = "catalogue.json"
+_FORMAT = 1
+
+_Tables = dict[str, dict[str, Any]]
+
+
+_SAMPLE = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A song."""
+
+    path: str  # relative, forward slashes
+    stamp: str  # the file's size and times when it was read
+    audio: int  # fingerprint of its sound, and the key of its features
+    duration: float
+    tempo: float
+    energy: float
+    tags: Tags
+    id: int = 0  # 0 until a scan ends
+    other_ids: tuple[int, ...] = ()  # by which some export may know it
+    gone_since: int = 0  # Unix time; 0 while the file is there
+
+    @property
+    def size(self) -> int:
+        return int(self.stamp.partition(" ")[0])
+
+    @property
+    def artist_key(self) -> str:
+        return artist_key(credit(self.tags)[0])
+
+    def details(self) -> Details:
+        return describe(self.id, self.path, self.tags, self.duration, self.tempo, self.energy)
+
+    def to_document(self) -> dict[str, Any]:
+        return {
+            "path": self.path,
+            "stamp": self.stamp,
+            "audio": self.audio,
+            "duration": self.duration,
+            "tempo": self.tempo,
+            "energy": self.energy,
+            "tags": {name: value for name in _TAG_NAMES if (value := getattr(self.tags, name))},
+            "id": self.id,
+            "other_ids": self.other_ids,
+            "gone_since": self.gone_since,
+        }
+
+    @classmethod
+    def from_document(cls, document: dict[str, Any]) -> Self:
+        return cls(**{**document, "tags": Tags(**document["tags"]), "other_ids": tuple(document["other_ids"])})
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    """A file that is no song."""
+
+    path: str
+    stamp: str  # the verdict stands while this matches the file; empty if the next scan should try again
+    reason: str  # "kind" or "kind: detail"
+
+    @property
+    def kind(self) -> str:
+        return self.reason.partition(":")[0]
+
+    def to_document(self) -> dict[str, Any]:
+        return {"path": self.path, "stamp": self.stamp, "reason": self.reason}
+
+
+Reading = Entry | LeftOut
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a scan noticed beside songs. Paths are relative."""
+
+    left_out: list[LeftOut] = field(default_factory=list)
+    ignored: dict[str, str] = field(default_factory=dict)  # file or folder -> the marker or rule that hides it
+    unavailable: dict[str, str] = field(default_factory=dict)  # folder or link -> why; its songs are kept
+    mounts: list[str] = field(default_factory=list)  # folders on another drive than their parent
+    cue_albums: list[str] = field(default_factory=list)  # whole albums in one file
+
+
+class Catalogue:
+    """`songs` are the usable songs in order of path; a row is a place in that list."""
+
+    def __init__(self, music: Path) -> None:
+        self.music = music.resolve()
+        self.state = state_folder(music)
+        self.songs: list[Entry] = []
+        self.gone: list[Entry] = []  # kept for their ids, in case they come back
+        self.survey = Survey()
+        self.revision = ""  # changes whenever the songs do; empty before the first scan ends
+        self.damaged = False
+        try:
+            self._load()
+        except (ValueError, KeyError, TypeError, AttributeError, IndexError):
+            self.damaged = True
+        self.cache = FeatureCache(self.state)
+
+    def read(self, rows: Sequence[int] | NDArray[np.integer]) -> Features:
+        return self.cache.read([self.songs[row].audio for row in rows])
+
+    def row_of(self, id: int) -> int | None:
+        """The row of the song that has, or once had, this id."""
+        return self._rows.get(id)
+
+    def save(self, songs: list[Entry], gone: list[Entry], survey: Survey) -> None:
+        revision = self.revision if self.revision and _same_songs(self.songs, songs) else secrets.token_hex(8)
+        with _database(self.state / FILE) as database:
+            database.storage.write({})  # every table is written afresh, so the old file need not be parsed
+            database.table("about").insert({"format": _FORMAT, "music": str(self.music), "revision": revision})
+            database.table("survey").insert(asdict(survey))
+            database.table("songs").insert_multiple(entry.to_document() for entry in songs)
+            database.table("gone").insert_multiple(entry.to_document() for entry in gone)
+        self.songs, self.gone, self.survey, self.revision, self.damaged = songs, gone, survey, revision, False
+        self.__dict__.pop("_rows", None)
+
+    @cached_property
+    def _rows(self) -> dict[int, int]:
+        return {id: row for row, entry in enumerate(self.songs) for id in (entry.id, *entry.other_ids)}
+
+    def _load(self) -> None:
+        if not (self.state / FILE).exists():
+            return
+        with _database(self.state / FILE) as database:
+            about = database.table("about").all()[0]
+            refuse_later(self.state / FILE, about, _FORMAT)
+            survey = database.table("survey").all()[0]
+            self.songs, self.gone, self.survey, self.revision = (
+                [Entry.from_document(document) for document in database.table("songs")],
+                [Entry.from_document(document) for document in database.table("gone")],
+                Survey(**{**survey, "left_out": [LeftOut(**document) for document in survey["left_out"]]}),
+                about["revision"],
+            )
+
+
+def _same_songs(old: Sequence[Entry], new: Sequence[Entry]) -> bool:
+    """A file that was only touched is the same song."""
+    return len(old) == len(new) and all(a is b or replace(a, stamp=b.stamp) == b for a, b in zip(old, new, strict=True))
+
+
+def _database(path: Path) -> TinyDB:
+    """Read once, and written once as it closes."""
+    return TinyDB(path, storage=CachingMiddleware(_ReplacingStorage))  # type: ignore[no-untyped-call]
+
+
+class _ReplacingStorage(Storage):
+    """tinydb's own storage writes in place, and a kill halfway leaves no catalogue at all."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def read(self) -> _Tables:
+        tables: _Tables = json.loads(self._path.read_bytes())
+        return tables
+
+    def write(self, data: _Tables) -> None:
+        replace_file(self._path, json.dumps(data, separators=(",", ":")).encode())
+
+
+def read_catalogue(music: Path | None = None) -> Catalogue:
+    """The catalogue as the last scan left it. None means the library that was synced last."""
+    return require_songs(Catalogue(choose_music(music)))
+
+
+def require_songs(catalogue: Catalogue) -> Catalogue:
+    if catalogue.damaged:
+        raise SegueError(f"The catalogue of {catalogue.music} is damaged. Run `segue sync` to rebuild it.")
+    if not catalogue.songs:
+        raise SegueError(f"No songs of {catalogue.music} have been analysed. Run `segue sync` on that folder.")
+    return catalogue
+
+
+@contextmanager
+def edit_catalogue(music: Path, progress: Progress = QUIET) -> Iterator[Catalogue]:
+    """The catalogue, empty if there is none, with the library's desktop state locked. A second caller waits."""
+    state = state_folder(music)
+    state.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(state / "lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        progress.say(f"Another Segue is working on {music}. Waiting for it to finish.")
+        lock.acquire()
+    try:
+        yield Catalogue(music)
+    finally:
+        lock.release()
+
+
+def follow_move(catalogue: Catalogue, progress: Progress) -> Catalogue:
+    """A folder never scanned before starts from the state of one that has vanished, if it holds the same songs.
+
+    The state is copied, not moved: the other folder may only be unplugged, and this one its backup.
+    """
+    if catalogue.revision or catalogue.damaged:
+        return catalogue
+    for music in dict.fromkeys(synced.music for synced in all_synced()):
+        if music != catalogue.music and _has_vanished(music) and _holds(catalogue.music, former := Catalogue(music)):
+            progress.say(f"This is the library that was at {music}. Its analysis and settings are carried over.")
+            others = shutil.ignore_patterns(FILE, "lock", "index")
+            shutil.copytree(former.state, catalogue.state, ignore=others, dirs_exist_ok=True)
+            moved = Catalogue(catalogue.music)
+            moved.save(former.songs, former.gone, former.survey)  # last, so that a stopped copy starts again
+            return moved
+    return catalogue
+
+
+def _has_vanished(music: Path) -> bool:
+    try:
+        return not os.listdir(music)
+    except OSError:
+        return True
+
+
+def _holds(music: Path, former: Catalogue) -> bool:
+    sample = former.songs[:: len(former.songs) // _SAMPLE + 1]
+    same = sum((file := music / song.path).is_file() and file.stat().st_size == song.size for song in sample)
+    return 2 * same > len(sample)

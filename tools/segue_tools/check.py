@@ -1,0 +1,60 @@
+"""Reading everything that Segue keeps about a library, for damage."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import segue
+from segue.errors import SegueError
+from segue.verify import verify
+from segue_tools import home
+from segue_tools.catalogue.store import Catalogue, Survey, edit_catalogue
+from segue_tools.labels.sets import load_choices
+from segue_tools.messages import QUIET, Progress
+from segue_tools.train.stored import load_model
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    music: Path
+    folder: Path  # holds .segue/
+    exported: int  # songs
+    state: Path | None  # None if this desktop has never scanned the music
+    catalogued: int
+    survey: Survey
+    damage: list[str]  # each line says how to mend it
+
+
+def check(music: Path | None = None, folder: Path | None = None, progress: Progress = QUIET) -> CheckReport:
+    """Either folder is enough, and with neither it is the last library synced."""
+    if folder is None and music is not None and home.synced_into(music):
+        folder = music
+    music = home.choose_music(music or folder)
+    folder = (folder or (last.folder if (last := home.last_synced(music)) else music)).resolve()
+    progress.begin("Checking")
+    damage = verify(folder)
+    exported = 0
+    if not damage:
+        with segue.open(folder) as library:
+            exported = len(library)
+    if not home.state_folder(music).exists():
+        return CheckReport(music, folder, exported, None, 0, Survey(), damage)
+    with edit_catalogue(music, progress) as catalogue:
+        damage += _desktop_damage(catalogue)
+    return CheckReport(music, folder, exported, catalogue.state, len(catalogue.songs), catalogue.survey, damage)
+
+
+def _desktop_damage(catalogue: Catalogue) -> list[str]:
+    """Cached features that fail their checksums are dropped, so that the next sync makes them again."""
+    if catalogue.damaged or not catalogue.revision:
+        state = "damaged" if catalogue.damaged else "missing or unfinished"
+        return [f"The catalogue in {catalogue.state} is {state}. Run `segue sync`; the player's history is kept."]
+    damage = []
+    catalogue.cache.drop_damaged()
+    if lost := sum(song.audio not in catalogue.cache.rows for song in catalogue.songs):
+        damage.append(f"The analysis of {lost:,} of the songs is lost or out of date. Run `segue sync` to do it again.")
+    for read in (load_model, lambda catalogue: load_choices(catalogue.state)):
+        try:
+            read(catalogue)
+        except SegueError as error:
+            damage.append(str(error))
+    return damage

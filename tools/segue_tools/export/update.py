@@ -1,0 +1,189 @@
+"""Bringing a library's export up to date: which folder gets it, which songs go in, and whether it need be written."""
+
+import errno
+import hashlib
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+import segue
+from segue.analysis.model import Model
+from segue.details import Details
+from segue.errors import SegueError
+from segue.layout import FOLDER
+from segue.verify import verify
+from segue_tools.catalogue.ids import adopt
+from segue_tools.catalogue.store import Catalogue
+from segue_tools.catalogue.values import song_values
+from segue_tools.export.write import write_export
+from segue_tools.files import replace_file, writing_in
+from segue_tools.home import Synced, state_folder
+from segue_tools.labels.guesses import name_genres
+from segue_tools.labels.sets import load_choices, tagged_entries
+from segue_tools.messages import Progress
+from segue_tools.teach.lesson import weights_for
+from segue_tools.train.stored import inputs
+
+_RECORD = "exported.json"  # by folder: what went into its last export, and what came out
+
+
+def choose_destination(music: Path, *, to: Path | None = None, index: Path | None = None, probe: bool = True) -> Synced:
+    """The player's music folder, the index folder, or the music folder; if that is read-only, the desktop's own.
+
+    Unless `probe`, a folder's permissions are taken at their word, and nothing is touched.
+    """
+    music = music.resolve()
+    if to and index:
+        raise SegueError("Give --to or --index, not both: each names the folder that gets .segue/.")
+    if to and not to.is_dir():
+        raise SegueError(f"{to} is not a folder. Plug the player in, and name its music folder.")
+    folder = (to or index or music).resolve()
+    if _is_writable(folder, probe):
+        return Synced(music, folder, player=to is not None and folder != music)
+    if to or index:
+        raise SegueError(f"Cannot write in {folder}. Name another folder, or mount this one for writing.")
+    return Synced(music, fallback_folder(music))
+
+
+def fallback_folder(music: Path) -> Path:
+    return state_folder(music) / "index"
+
+
+def _is_writable(folder: Path, probe: bool) -> bool:
+    nearest = next(place for place in (folder / FOLDER, folder, *folder.parents) if place.exists())
+    if not nearest.is_dir():
+        raise SegueError(f"{nearest} is a file, where Segue needs a folder. Move it, or use --index.")
+    if not probe:
+        return os.access(nearest, os.W_OK)
+    # Windows and network shares promise more than they allow, so only trying tells.
+    lock, trial = folder / FOLDER / "lock", nearest / ".segue-probe"
+    try:
+        if lock.is_file():
+            lock.open("ab").close()
+        else:
+            trial.touch()
+            trial.unlink(missing_ok=True)
+        return True
+    except OSError as error:
+        if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC):
+            return error.errno == errno.ENOSPC  # a full disk gets its own message
+        raise
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Rows of the desktop's catalogue, then all the songs of `own`, a catalogue of those only on the player."""
+
+    rows: Sequence[int]  # one comes twice if a player holds two copies
+    paths: Sequence[str]
+    ids: Sequence[int]
+    own: Catalogue | None = None
+    own_ids: Sequence[int] = ()
+
+
+def whole_library(catalogue: Catalogue, known: Mapping[str, int]) -> Contents:
+    """Choose every song, by the id that the export has for it. The catalogue learns the ids that it lacked.
+
+    `known` holds the ids, by path, of the export that is about to be replaced.
+    """
+    songs = adopt(catalogue.songs, catalogue.gone, _by_row(catalogue, known))
+    if any(new is not old for new, old in zip(songs, catalogue.songs, strict=True)):
+        catalogue.save(songs, catalogue.gone, catalogue.survey)
+    theirs = set(known.values())
+    ids = [next((id for id in (song.id, *song.other_ids) if id in theirs), song.id) for song in songs]
+    return Contents(range(len(songs)), [song.path for song in songs], ids)
+
+
+def _by_row(catalogue: Catalogue, known: Mapping[str, int]) -> dict[int, int]:
+    return {row: known[song.path] for row, song in enumerate(catalogue.songs) if song.path in known}
+
+
+def describe_all(
+    catalogue: Catalogue, contents: Contents, model: Model, values: NDArray[np.float64]
+) -> tuple[list[Details], NDArray[np.float64]]:
+    """The details and values of an export's songs. Genres are classed and guessed over the whole library."""
+    entries, rows = catalogue.songs, list(contents.rows)
+    paths, ids = list(contents.paths), list(contents.ids)
+    if (own := contents.own) and own.songs:
+        rows += range(len(entries), len(entries) + len(own.songs))
+        paths += [song.path for song in own.songs]
+        ids += contents.own_ids
+        entries, values = entries + own.songs, np.concatenate([values, song_values(own, model)])
+    genres = name_genres(tagged_entries(entries), load_choices(catalogue.state), values, model.groups)
+    songs = [
+        replace(entries[row].details(), id=id, path=path, genre=genres[row][0], genre_is_guess=genres[row][1])
+        for row, path, id in zip(rows, paths, ids, strict=True)
+    ]
+    return songs, values[rows]
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    songs: int
+    written: bool
+    mended: bool  # the export before was damaged
+
+
+def update_export(
+    catalogue: Catalogue,
+    contents: Contents,
+    model: Model,
+    synced: Synced,
+    progress: Progress,
+    *,
+    stand_in: Path | None = None,
+) -> ExportReport:
+    """With a `stand_in`, a copy of the real folder, only that is written."""
+    folder = stand_in or synced.folder
+    values = song_values(catalogue, model, progress)
+    weights = weights_for(catalogue, model, values, progress)
+    model_bytes, weights_bytes = model.to_bytes(), weights.to_bytes()
+    ingredients = _digest(catalogue, contents, model_bytes + weights_bytes)
+    count = len(contents.ids) + len(contents.own_ids)
+    records = _records(catalogue)
+    is_whole = not verify(folder)
+    if is_whole and records.get(str(synced.folder)) == [ingredients, _outcome(folder)]:
+        return ExportReport(count, written=False, mended=False)
+
+    progress.begin("Exporting")
+    existed = (folder / FOLDER / "head").exists()
+    songs, values = describe_all(catalogue, contents, model, values)
+    with writing_in(folder):
+        write_export(
+            folder,
+            songs,
+            weights.quantise(values),
+            groups=weights.groups(model),
+            model=model_bytes,
+            weights=weights_bytes,
+            music=None if synced.player or synced.folder == synced.music else synced.music,
+        )
+    if not stand_in:
+        records[str(folder)] = [ingredients, _outcome(folder)]
+        replace_file(catalogue.state / _RECORD, json.dumps(records).encode())
+    return ExportReport(count, written=True, mended=existed and not is_whole)
+
+
+def _digest(catalogue: Catalogue, contents: Contents, binaries: bytes) -> str:
+    own = contents.own.revision if contents.own else ""
+    parts = [inputs(catalogue), own, *map(list, (contents.rows, contents.paths, contents.ids, contents.own_ids))]
+    return hashlib.sha256(json.dumps(parts).encode() + binaries).hexdigest()
+
+
+def _outcome(folder: Path) -> str:
+    """Differs once a song has been added on the player, or another desktop has exported here."""
+    with segue.open(folder) as library:
+        head = library.export().head
+    return f"{head.generation} {head.added} {head.songs_crc} {head.model_crc} {head.weights_crc}"
+
+
+def _records(catalogue: Catalogue) -> dict[str, list[str]]:
+    try:
+        return dict(json.loads((catalogue.state / _RECORD).read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return {}

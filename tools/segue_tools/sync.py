@@ -1,0 +1,204 @@
+"""A sync's steps in order, under the library's lock: scan, train, export, take in plays, and write mixes.
+
+Each is done only as far as something has changed.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+import segue
+from segue.errors import SegueError
+from segue.layout import FOLDER
+from segue_tools import home
+from segue_tools.catalogue.cache import DamagedCacheError
+from segue_tools.catalogue.scan import ScanReport, scan
+from segue_tools.catalogue.store import Catalogue, edit_catalogue, follow_move, require_songs
+from segue_tools.catalogue.values import song_values
+from segue_tools.catalogue.walk import require_folder
+from segue_tools.export.history import known_ids, last_generation
+from segue_tools.export.update import (
+    Contents,
+    ExportReport,
+    choose_destination,
+    fallback_folder,
+    update_export,
+    whole_library,
+)
+from segue_tools.export.write import copy_of_export
+from segue_tools.files import writing_in
+from segue_tools.home import Synced
+from segue_tools.messages import QUIET, Progress
+from segue_tools.players.drive import find_drive
+from segue_tools.players.matching import songs_on
+from segue_tools.players.playlist_files import Mixes, check_mixes, place_for, write_mixes
+from segue_tools.players.plays import import_plays
+from segue_tools.players.report import Finished, Matched
+from segue_tools.teach.lesson import Lesson, update_lesson
+from segue_tools.train.stored import TrainingReport, load_model, update_model
+
+
+@dataclass(frozen=True)
+class SyncReport:
+    """A step that did not run is None. With no usable song, nothing follows the scan."""
+
+    synced: Synced
+    dry_run: bool = False
+    scan: ScanReport | None = None
+    matched: Matched | None = None
+    training: TrainingReport | None = None
+    export: ExportReport | None = None
+    finished: Finished | None = None
+
+
+def sync(
+    music: Path,
+    *,
+    to: Path | None = None,
+    index: Path | None = None,
+    jobs: int | None = None,
+    retry: bool = False,
+    mixes: Mixes | None = None,
+    rockbox: Path | None = None,
+    dry_run: bool = False,
+    progress: Progress = QUIET,
+) -> SyncReport:
+    """Scan, train and export what has changed, then take in the player's plays and write its mixes.
+
+    `to` is a player's music folder; `index` is any folder for `.segue/`. A dry run changes only the desktop's state.
+    """
+    require_folder(music)
+    synced = choose_destination(music, to=to, index=index, probe=not dry_run)
+    played = synced.folder if synced.player else synced.music
+    find_drive(played, rockbox)
+    if mixes:
+        check_mixes(mixes)
+    last_generation(synced.folder / FOLDER)  # these three refuse before the long work, not after
+
+    def steps(catalogue: Catalogue) -> SyncReport:
+        scanned = scan(catalogue, jobs=jobs, retry=retry, progress=progress)
+        if not catalogue.songs:
+            return SyncReport(synced, dry_run, scanned)
+        known = known_ids(synced.folder)
+        contents, matched = _choose_contents(catalogue, synced, known, jobs, progress)
+        model, trained = update_model(catalogue, progress=progress)
+        with copy_of_export(synced.folder) if dry_run else nullcontext() as stand_in:
+            exported = update_export(catalogue, contents, model, synced, progress, stand_in=stand_in)
+            if not dry_run:
+                home.remember(synced)
+            with writing_in((mixes and mixes.folder) or synced.folder):
+                finished = exchange_with_player(
+                    synced.folder,
+                    played,
+                    former_ids=known,
+                    to_player=synced.player,
+                    rockbox=rockbox,
+                    mixes=mixes,
+                    stand_in=stand_in,
+                )
+        return SyncReport(synced, dry_run, scanned, matched, trained, exported, finished)
+
+    with _working_on(music, progress) as catalogue:
+        catalogue = follow_move(catalogue, progress)
+        for _ in range(2):  # the desktop's cache, and that of the songs that are only on the player
+            try:
+                return steps(catalogue)
+            except DamagedCacheError as error:
+                progress.say("Part of the desktop's cache was damaged. Those songs are being analysed again.")
+                error.cache.drop_damaged()
+        return steps(catalogue)
+
+
+def scan_only(music: Path, *, jobs: int | None = None, retry: bool = False, progress: Progress = QUIET) -> ScanReport:
+    require_folder(music)
+    with _working_on(music, progress) as catalogue:
+        return scan(follow_move(catalogue, progress), jobs=jobs, retry=retry, progress=progress)
+
+
+def train_only(music: Path | None = None, *, progress: Progress = QUIET) -> TrainingReport:
+    """Train again, whether or not much has changed."""
+    with _working_on(home.choose_music(music), progress) as catalogue:
+        _, report = update_model(require_songs(catalogue), always=True, progress=progress)
+        assert report
+        return report
+
+
+def export_again(
+    music: Path | None = None, *, to: Path | None = None, index: Path | None = None, progress: Progress = QUIET
+) -> SyncReport:
+    """Export without scanning or training: to `to` or `index`, else to wherever this music last went."""
+    music = home.choose_music(music)
+    if not (to or index) and (last := home.last_synced(music)) and last.folder != fallback_folder(music):
+        to, index = (last.folder, None) if last.player else (None, last.folder)
+    if not to and (index or music).resolve() == music:
+        require_folder(music)
+    synced = choose_destination(music, to=to, index=index)
+    with _working_on(music, progress) as catalogue:
+        model = load_model(require_songs(catalogue))
+        contents, matched = _choose_contents(catalogue, synced, known_ids(synced.folder), None, progress)
+        exported = update_export(catalogue, contents, model, synced, progress)
+        home.remember(synced)
+        return SyncReport(synced, matched=matched, export=exported)
+
+
+@contextmanager
+def _working_on(music: Path, progress: Progress) -> Iterator[Catalogue]:
+    with writing_in(home.home()), edit_catalogue(music, progress) as catalogue:
+        yield catalogue
+
+
+def exchange_with_player(
+    folder: Path,
+    music: Path,
+    *,
+    former_ids: Mapping[str, int] | None = None,
+    to_player: bool = False,
+    rockbox: Path | None = None,
+    mixes: Mixes | None = None,
+    stand_in: Path | None = None,
+) -> Finished:
+    """Take in the player's plays, and write its mixes.
+
+    `folder` holds `.segue/`, and its songs are in `music`. `former_ids` are `known_ids` from before the export.
+
+    With a `stand_in` from `copy_of_export`, nothing else is written.
+    """
+    music, dry_run = music.resolve(), stand_in is not None
+    drive = find_drive(music, rockbox)
+    if not (drive or mixes):
+        return Finished(dry_run, logging="no log" if to_player else None)
+    with segue.open(stand_in or folder) as library:
+        imported = import_plays(library, music, drive, former_ids or {}) if drive else None
+        place = mixes and place_for(mixes, folder, music, drive, to_player=to_player)
+        mixed = write_mixes(library, place, dry_run) if place else None
+    if drive:
+        return Finished(dry_run, "off" if drive.runs_rockbox and not drive.is_logging else "on", imported, mixed)
+    return Finished(dry_run, "no log" if to_player else None, None, mixed)
+
+
+@dataclass(frozen=True)
+class Taught:
+    lesson: Lesson
+    folder: Path  # holds .segue/
+    written: bool  # the export changed
+
+
+def learn_and_export(music: Path, progress: Progress = QUIET) -> Taught:
+    with edit_catalogue(music, progress) as catalogue:
+        model = load_model(catalogue)
+        lesson = update_lesson(catalogue, model, song_values(catalogue, model, progress), progress)
+    try:
+        report = export_again(music, progress=progress)
+    except SegueError as error:
+        raise SegueError(f"{error} What you taught is saved, and the next `segue sync` exports it.") from error
+    return Taught(lesson, report.synced.folder, bool(report.export and report.export.written))
+
+
+def _choose_contents(
+    catalogue: Catalogue, synced: Synced, known: Mapping[str, int], jobs: int | None, progress: Progress
+) -> tuple[Contents, Matched | None]:
+    """Choose the songs of an export: those that a player holds, or else the whole library."""
+    if not synced.player:
+        return whole_library(catalogue, known), None
+    return songs_on(synced.folder, catalogue, jobs=jobs, progress=progress)
