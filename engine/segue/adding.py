@@ -21,7 +21,10 @@ from segue.song import Song
 
 
 def add(library: OpenExport, path: str) -> Song:
-    """A file that the library already has is left as it is: `segue sync` notices changed files."""
+    """Profile a file and add it to the open export.
+
+    A file that the library already has is left as it is: `segue sync` notices changed files.
+    """
     in_music = os.path.join(library.music, path)
     relative = relative_to(library.music, in_music if os.path.exists(in_music) or not os.path.exists(path) else path)
     if relative is None:

@@ -66,7 +66,7 @@ def sync_directory(directory: str) -> None:
 
 
 def head_bytes(directory: str) -> bytes:
-    """Empty if there is no head."""
+    """Read both copies of the head as they are on the disk, or nothing if there is no head."""
     try:
         descriptor = os.open(directory + os.sep + "head", _READ)  # quicker than `open`, and every skip reads it
     except (FileNotFoundError, NotADirectoryError):
@@ -82,8 +82,11 @@ def read_head(directory: str) -> Head | None:
 
 
 def commit(directory: str, head: Head) -> None:
-    """Switch readers over. The older copy is written first, so a torn write leaves the other standing; then both
-    agree, so that later damage to one cannot bring back an export whose history is out of date."""
+    """Switch readers over to this head.
+
+    The older copy is written first, so a torn write leaves the other standing. Then both agree, so that later damage to
+    one cannot bring back an export whose history is out of date.
+    """
     path = os.path.join(directory, "head")
     first, second = (copy.sequence if copy else -1 for copy in layout.header_copies(Head, head_bytes(directory), path))
     for offset in (0, layout.HEADER_STRIDE) if first <= second else (layout.HEADER_STRIDE, 0):

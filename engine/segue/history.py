@@ -46,7 +46,7 @@ class Opinion(NamedTuple):
 
 
 def kernel_time(time: "float | datetime | None" = None) -> int:
-    """Seconds since 1970 as the kernel takes them: now by default, and 0 for a clock that is not set."""
+    """Convert a time to the kernel's seconds since 1970: now by default, and 0 for a clock that is not set."""
     seconds = clock.time() if time is None else time.timestamp() if hasattr(time, "timestamp") else time
     return int(seconds) if _CLOCK_IS_SET < seconds < 1 << 32 else 0
 
@@ -127,7 +127,7 @@ class History:
             return int(history.through + history.count)
 
     def recent(self) -> list[Event]:
-        """The events that can still be undone, latest first."""
+        """List the events that can still be undone, latest first."""
         with self._library.lock:
             return _events(self._loaded())
 
@@ -137,7 +137,7 @@ class History:
             return _opinion(export, self._library.index_in(export, song))
 
     def opinions(self) -> dict[Song, Opinion]:
-        """Every song that has been played, skipped, loved or banned."""
+        """List every song that has been played, skipped, loved or banned."""
         with self._library.lock:
             export = self._loaded()
             known = ((index, _opinion(export, index)) for index in range(export.kernel.songs))

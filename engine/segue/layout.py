@@ -123,7 +123,7 @@ def pack_header(header: Header) -> bytes:
 
 
 def unpack_header(kind: type[Header], data: bytes, name: str) -> Header | None:
-    """None if it is damaged or foreign."""
+    """Parse a header, or return None if it is damaged or foreign."""
     data = data[: HEADER.size]
     if len(data) < HEADER.size or not is_sealed(data) or not data.startswith(_MAGIC[kind]):
         return None
@@ -142,7 +142,7 @@ def later_header(kind: type[Header], data: bytes, name: str) -> Header | None:
 
 
 def pack_about(groups: list[str], music: str) -> bytes:
-    """What follows the songs' header: each byte's group, the music folder, and the groups' names."""
+    """Pack what follows the songs' header: each byte's group, the music folder, and the groups' names."""
     names = list(dict.fromkeys(groups))
     about = bytes(map(names.index, groups)) + b"\0".join([os.fsencode(music), *(_text(name) for name in names)])
     if len(about) > CELLS_AT - HEADER.size:
@@ -183,13 +183,16 @@ def _spellings(names: bytes) -> bytes:
 
 
 def pack_traits(song: "Details") -> bytes:
-    """A profile's last 14 bytes, which follow the sound and the hub term."""
+    """Pack a profile's last 14 bytes, which follow the sound and the hub term."""
     keys = _key_id(song.artist_key) + _key_id(song.album_key) + _key_id(song.work_key)
     return struct.pack("<H9sB2x", _fit(song.duration, 16), keys, _flags(song))
 
 
 def hub_term(spread: float, widest: int) -> int:
-    """For a song whose mean squared distance to its ten nearest is `spread`: the nearer they are, the higher."""
+    """Work out the hub term of a song whose mean squared distance to its ten nearest is `spread`.
+
+    The nearer they are, the higher it is.
+    """
     return _fit((widest - spread) / 2, 16)
 
 
@@ -207,5 +210,5 @@ def _text(text: str) -> bytes:
 
 
 def _key_id(key: str) -> bytes:
-    """A hash, so that a song added on the player gets its artist's id with no table to consult."""
+    """Hash a key into an id, so that a song added on the player gets its artist's id with no table to consult."""
     return (zlib.crc32(key.encode(errors="replace")) % 0xFFFFFF + 1 if key else 0).to_bytes(3, "little")

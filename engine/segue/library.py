@@ -59,12 +59,12 @@ class Library(OpenExport):
             return Traffic(export.kernel.compared, storage.reads, storage.bytes_read, storage.bytes_written)
 
     def search(self, words: str, count: int = 20) -> list[Song]:
-        """The songs whose names hold these words, best first."""
+        """Find the songs whose names hold these words, best first."""
         with self.lock:
             return search(self.export(), words, count)
 
     def similar(self, song: SongName, count: int = 10, *, exact: bool = False) -> list[Match]:
-        """The nearest other songs, best first, with no playlist rules. `exact` reads every cell.
+        """Find the nearest other songs, best first, with no playlist rules. `exact` reads every cell.
 
         Songs that are near to everything are ranked down, so the distances need not ascend.
         """
@@ -78,13 +78,13 @@ class Library(OpenExport):
             ]
 
     def nearest(self, index: int, count: int = 10, *, exact: bool = False) -> list[tuple[int, int]]:
-        """`similar` in bare numbers: from a `Song.index` to others, each with its squared distance."""
+        """Do as `similar` does in bare numbers: from a `Song.index` to others, each with its squared distance."""
         with self.lock:
             flat = iter(self._nearest(self.export(), index, count, exact))
             return list(zip(flat, flat, strict=True))
 
     def _nearest(self, export: Export, index: int, count: int, exact: bool) -> list[int]:
-        """Index, squared distance, index, and so on."""
+        """Run the kernel's search, and return index, squared distance, index, and so on."""
         if count < 0:
             raise ValueError(f"count must not be negative, not {count}")
         if count > _USUAL_COUNT:
@@ -96,7 +96,7 @@ class Library(OpenExport):
         return flat
 
     def why(self, song: SongName, near: Sequence[SongName]) -> "Reason":
-        """Which of `near` the song is most like, and in what."""
+        """Say which of `near` the song is most like, and in what."""
         from segue import why
 
         return why.explain(self, self.find(song), [self.find(other) for other in near])
@@ -109,7 +109,7 @@ class Library(OpenExport):
         rules: Rules | None = None,
         remember: bool = True,
     ) -> Radio:
-        """A radio that follows on from a song, several songs, a mood or nothing at all.
+        """Start a radio that follows on from a song, several songs, a mood or nothing at all.
 
         Unless it may `remember`, it is a guest, which reads and writes no history.
         """
@@ -125,7 +125,7 @@ class Library(OpenExport):
         rules: Rules | None = None,
         remember: bool = True,
     ) -> list[Song]:
-        """A mix that opens with the seed, shaped by the skip history: 25 songs, unless told otherwise.
+        """Make a mix that opens with the seed, shaped by the skip history: 25 songs, unless told otherwise.
 
         It comes out short rather than repeat a song.
         """
@@ -142,7 +142,7 @@ class Library(OpenExport):
         rules: Rules | None = None,
         remember: bool = True,
     ) -> list[Song]:
-        """A smooth way from one song to another. Either end may be "calm" or "lively" instead."""
+        """Make a smooth way from one song to another. Either end may be "calm" or "lively" instead."""
         first, last = self._stop(start), self._stop(end)
         length = playlists.Length.of(count, minutes)
         return playlists.journey(self, first, last, length, rules=settled(self, rules), remember=remember)
@@ -159,7 +159,7 @@ class Library(OpenExport):
         rules: Rules | None = None,
         remember: bool = True,
     ) -> list[Song]:
-        """Every song that the rules allow, once: short runs of songs that sound alike, with artists kept apart."""
+        """Shuffle the songs that the rules allow into short runs that sound alike, with artists kept apart."""
         length = playlists.Length.of(count, minutes, default=math.inf)
         return playlists.shuffle(self, length, mood=mood, rules=settled(self, rules), remember=remember)
 
@@ -170,11 +170,11 @@ class Library(OpenExport):
         return list(dict.fromkeys(map(self.find, names)))
 
     def by_artist(self, artist: str) -> list[Song]:
-        """An artist's songs, as seeds."""
+        """List an artist's songs, as seeds."""
         return with_tag(self.songs(), "artist", artist)
 
     def on_album(self, album: str) -> list[Song]:
-        """An album's songs, as seeds."""
+        """List an album's songs, as seeds."""
         return with_tag(self.songs(), "album", album)
 
     def add(self, path: str | os.PathLike[str]) -> Song:
@@ -195,6 +195,6 @@ class Library(OpenExport):
 
 
 def _room_for(count: int) -> tuple[Any, Any]:
-    """One buffer, as words and as matches."""
+    """Make one buffer for `count` matches, and return it both as words and as matches."""
     words = ffi.new("uint32_t[]", 2 * count)
     return words, ffi.cast("segue_match *", words)

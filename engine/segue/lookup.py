@@ -13,7 +13,7 @@ _SHOWN = 4  # songs named when several match
 
 
 def relative_to(music: str, path: str) -> str | None:
-    """A file's path from the music folder, or None if it lies outside. Either may be reached through a link."""
+    """Return a file's path from the music folder, or None if it lies outside. Either may be reached through a link."""
     for resolve in (os.path.abspath, _resolve_folders, os.path.realpath):
         whole = resolve(path)
         for root in (os.path.join(music, ""), os.path.join(os.path.realpath(music), "")):
@@ -56,7 +56,7 @@ def search(export: Export, words: str, count: int) -> list[Song]:
 
 
 def with_tag(songs: list[Song], tag: str, name: str) -> list[Song]:
-    """The songs whose artist or album is this name, or else holds its words."""
+    """Find the songs whose artist or album is this name, or else holds its words."""
     wanted = simplify(name) or name
     keys = {text: simplify(text) or text for text in {getattr(song, tag) for song in songs} if text}
     texts = {text for text, key in keys.items() if key == wanted} or {
@@ -90,7 +90,10 @@ def _by_words(export: Export, text: str) -> list[tuple[int, Song]]:
 
 
 def _closeness(words: list[str], song: Song) -> int:
-    """4: the whole title. 3: whole words of the artist and title. 2: their beginnings. 1: anywhere. 0: no match."""
+    """Rate how well words name a song.
+
+    4: the whole title. 3: whole words of the artist and title. 2: their beginnings. 1: anywhere. 0: no match.
+    """
     title, artist = simplify(song.title).split(), simplify(song.artist).split()
     if set(words) <= {*title, *artist}:
         return 4 if title and set(title) <= set(words) else 3

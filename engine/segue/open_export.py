@@ -64,7 +64,7 @@ class OpenExport:
             return self.export().groups
 
     def songs(self) -> list[Song]:
-        """Every song, in the order of `Song.index`."""
+        """List every song, in the order of `Song.index`."""
         with self.lock:
             return list(self.export().each_song())
 
@@ -73,7 +73,7 @@ class OpenExport:
             return self.export().song(index)
 
     def song_with_path(self, path: str) -> Song | None:
-        """The song with exactly this relative path."""
+        """Find the song with exactly this relative path."""
         with self.lock:
             export = self.export()
             return None if (index := export.index_of_path(path)) is None else export.song(index)
@@ -84,19 +84,19 @@ class OpenExport:
             return None if (index := export.index_of_id(song_id)) is None else export.song(index)
 
     def find(self, song: SongName) -> Song:
-        """The one song that answers to this name."""
+        """Find the one song that answers to this name."""
         with self.lock:
             export = self.export()
             return export.song(self.index_in(export, song))
 
     def sound(self, song: SongName) -> bytes:
-        """The song's 64 signed bytes."""
+        """Return the song's 64 signed bytes."""
         with self.lock:
             export = self.export()
             return export.profile(self.index_in(export, song))[: layout.SOUND_BYTES]
 
     def distance(self, a: SongName, b: SongName) -> float:
-        """As in `Match.distance`."""
+        """Measure how far apart two songs sound, as in `Match.distance`."""
         with self.lock:
             squared = lib.segue_sound_distance(*(ffi.from_buffer("int8_t[]", self.sound(song)) for song in (a, b)))
             return math.sqrt(squared / self.export().header.scale)
@@ -104,7 +104,7 @@ class OpenExport:
     # What follows is for the engine's other modules, which hold `lock` while they use it.
 
     def export(self) -> Export:
-        """The newest export."""
+        """Return the newest export."""
         export = self._export
         if export is None:
             raise SegueError("The library is closed. Open it again.")

@@ -33,7 +33,7 @@ class Length(NamedTuple):
         return cls(math.inf if count is None else count, minutes * 60)
 
     def take(self, songs: Iterator[Song]) -> list[Song]:
-        """Songs up to the count, or as near to the time as whole songs come."""
+        """Take songs up to the count, or as near to the time as whole songs come."""
         taken: list[Song] = []
         seconds = 0.0
         while len(taken) < self.songs and seconds < self.seconds and (song := next(songs, None)):
@@ -47,7 +47,7 @@ class Length(NamedTuple):
 def mix(
     library: OpenExport, seeds: Sequence[Song], length: Length, *, mood: Mood | None, rules: Rules, remember: bool
 ) -> list[Song]:
-    """Songs around the seeds. A few seeds take turns, and are in the mix themselves."""
+    """Pick songs around the seeds. A few seeds take turns, and are in the mix themselves."""
     with library.lock:
         tuner = _tuner(library, seeds, mood, rules, remember)
         indexes = [library.index_in(tuner.export, seed) for seed in seeds]
@@ -61,7 +61,7 @@ def mix(
 def journey(
     library: OpenExport, start: Song | Mood, end: Song | Mood, length: Length, *, rules: Rules, remember: bool
 ) -> list[Song]:
-    """A smooth way from one song or mood to another. A song at either end is played there."""
+    """Find a smooth way from one song or mood to another. A song at either end is played there."""
     with library.lock:
         songs = [stop for stop in (start, end) if isinstance(stop, Song)]
         tuner = _tuner(library, [], None, rules, remember)
@@ -85,7 +85,7 @@ def journey(
 
 
 def shuffle(library: OpenExport, length: Length, *, mood: Mood | None, rules: Rules, remember: bool) -> list[Song]:
-    """Each song once, in a new order each time."""
+    """List each song once, in a new order each time."""
     with library.lock:
         tuner = _tuner(library, [], mood, rules, remember)
         return _take(tuner, _leaps(tuner), length)

@@ -65,7 +65,7 @@ class Radio:
     __next__ = next
 
     def peek(self) -> Peek:
-        """What `next` will give once the latest song is played to its end, and once it is skipped early."""
+        """Tell what `next` will give once the latest song is played to its end, and once it is skipped early."""
         with self.library.lock:
             tuner = self._ready()
             return Peek(*map(tuner.export.song, tuner.peek()))
@@ -145,7 +145,7 @@ class Radio:
             self._work(tuner)
 
     def why(self, song: SongName) -> "Reason":
-        """Which of the seeds and the songs kept since this one is most like, and in what."""
+        """Say which of the seeds and the songs kept since this one is most like, and in what."""
         from segue import why
 
         with self.library.lock:

@@ -66,7 +66,7 @@ class Storage:
         return mapping
 
     def is_cut_off(self) -> bool:
-        """Touching a mapping past the end of its file would kill the process."""
+        """Tell whether a mapped file has shrunk. Touching a mapping past the end of its file would kill the process."""
         return any(mapping.size() < len(mapping) for mapping, _ in self._maps)
 
     def read(self, file: int, offset: int, buffer: Any) -> int:
@@ -109,7 +109,10 @@ class Storage:
 
 class Export:
     def __init__(self, directory: str, *, mapped: bool = True) -> None:
-        """Unless `mapped`, the kernel reads through its own small buffer, as it does in firmware."""
+        """Open the newest export in `directory`.
+
+        Unless `mapped`, the kernel reads through its own small buffer, as it does in firmware.
+        """
         self.directory = directory
         self.mapped = mapped
         self.kernel = ffi.new("segue_library *")
@@ -213,7 +216,7 @@ class Export:
         return self._lock
 
     def load_history(self, time: int) -> None:
-        """Afresh, since another process may have added to it."""
+        """Load the history afresh, since another process may have added to it."""
         if self.mapped and not self._history_is_mapped:
             self._map_if_whole(lib.SEGUE_FILE_HISTORY)
             self._history_is_mapped = True
@@ -221,7 +224,7 @@ class Export:
         lib.segue_library_time(self.kernel, time)
 
     def save_history(self) -> None:
-        """Call it under the write lock, having loaded the history under it."""
+        """Write the waiting events to the history. The caller holds the write lock, and loaded the history under it."""
         self.run(lib.segue_history_step, self.kernel)
 
     def record(self, index: int) -> bytes:
@@ -230,7 +233,7 @@ class Export:
         return self.records((index,))[0]
 
     def records(self, indexes: Sequence[int]) -> list[bytes]:
-        """Of songs that exist."""
+        """Read the name records of these songs, whose numbers the caller has checked."""
         songs, offsets, exported = self._songs, self._offsets, self.header.songs
         records = [songs[offsets[i] : offsets[i + 1]] if i < exported else self._added(i - exported) for i in indexes]
         for record in records:
@@ -239,7 +242,7 @@ class Export:
         return records
 
     def each_record(self) -> Iterator[bytes]:
-        """A block at a time, so that a small player need not hold every name."""
+        """Yield every name record, reading a block at a time so that a small player need not hold them all."""
         return itertools.chain.from_iterable(map(self.records, self._blocks(_BLOCK)))
 
     def _blocks(self, size: int) -> Iterator[range]:
@@ -250,7 +253,7 @@ class Export:
         return map(Song, itertools.count(), self.each_record())
 
     def holding(self, words: Sequence[str]) -> Iterator[Song]:
-        """A quick sieve: at least every song whose simplified names hold all of these simplified words."""
+        """Yield at least every song whose simplified names hold all of these simplified words. It is a quick sieve."""
         needles = sorted(map(str.encode, words), key=len, reverse=True)
 
         def holds(records: bytes) -> bool:
@@ -297,7 +300,7 @@ class Export:
         return bytes(profile)
 
     def binary(self, kind: str, crc: int) -> bytes:
-        """The whole of `songs`, `model` or `weights`, checked against the head."""
+        """Read the whole of `songs`, `model` or `weights`, checked against the head."""
         with contextlib.suppress(FileNotFoundError), open(self.path(kind), "rb") as file:
             if zlib.crc32(data := file.read()) == crc:
                 return data
@@ -333,7 +336,7 @@ class _Words:
 
 @functools.cache
 def _flusher(_process: int) -> "SimpleQueue[Storage]":
-    """A thread that puts history records on the medium once the button press has been answered."""
+    """Start a thread that puts history records on the medium once the button press has been answered."""
     import contextlib
     import queue
     import threading

@@ -44,7 +44,7 @@ class Rules(NamedTuple):
 
 
 def settled(library: OpenExport, rules: Rules | None) -> Rules:
-    """With songs in place of their names, which may name others after the next export."""
+    """Put songs in place of the rules' names for them, which may name others after the next export."""
     rules = rules or Rules()
     return rules._replace(within=_with_songs(library, rules.within), outside=_with_songs(library, rules.outside))
 
@@ -57,13 +57,13 @@ def _with_songs(library: OpenExport, selection: Selection) -> Selection:
 
 
 def selected(library: OpenExport, selection: Selection) -> list[Song]:
-    """The songs that match every field that is given."""
+    """List the songs that match every field that is given."""
     tests = _tests(_with_songs(library, selection), library.music)
     return [song for song in library.songs() if all(test(song) for test in tests)]
 
 
 def mark(export: Export, music: str, rules: Rules, mood: Mood | None) -> bytearray:
-    """A byte for each song, set where it must not play."""
+    """Make a byte for each song, set where it must not play."""
     marks = bytearray(export.kernel.songs)
     for selection, leaving in ((rules.within, itertools.filterfalse), (rules.outside, filter)):
         for test in _tests(selection, music):
@@ -78,7 +78,7 @@ def mark(export: Export, music: str, rules: Rules, mood: Mood | None) -> bytearr
 
 
 def mood_core(export: Export, marks: bytearray, mood: Mood, share: float) -> list[int]:
-    """This share of the calmest, or liveliest, of the songs that may play."""
+    """List this share of the calmest, or liveliest, of the songs that may play."""
     if mood not in MOODS:
         raise ValueError(f"mood must be one of {', '.join(MOODS)}, not {mood!r}")
     levels = export.energies if mood == "calm" else export.energies.translate(bytes(range(255, -1, -1)))
@@ -117,7 +117,7 @@ def _genre_key(genre: str) -> str:
 
 
 def _prefix(folder: str, music: str) -> str:
-    """A folder as typed in a shell, or else from the music folder."""
+    """Turn a folder, as typed in a shell or from the music folder, into the prefix of its songs' paths."""
     inside = relative_to(music, folder) if os.path.isdir(folder) else None
     prefix = simplify_path(folder if inside is None else inside).removeprefix("./").strip("/")
     return "" if prefix in ("", ".") else prefix + "/"

@@ -10,12 +10,12 @@ _UNPRINTABLE = {
 
 
 def plain(text: str) -> str:
-    """A tag or path as one line that cannot steer the terminal."""
+    """Show a tag or path as one line that cannot steer the terminal."""
     return text.translate(_UNPRINTABLE)
 
 
 def simplify(text: str) -> str:
-    """Text without case, Latin accents or punctuation, for comparing."""
+    """Return text without case, Latin accents or punctuation, for comparing."""
     if not text.isascii():
         bare = re.sub("[\u0300-\u036f’]", "", unicodedata.normalize("NFKD", text))
         text = unicodedata.normalize("NFC", bare)
@@ -23,5 +23,5 @@ def simplify(text: str) -> str:
 
 
 def simplify_path(path: str) -> str:
-    """Equal for paths that differ only in case, Unicode form or the kind of slash."""
+    """Make a key that is equal for paths that differ only in case, Unicode form or the kind of slash."""
     return unicodedata.normalize("NFC", path).casefold().replace("\\", "/")

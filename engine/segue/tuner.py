@@ -21,7 +21,7 @@ class Tuner:
     def __init__(
         self, export: Export, music: str, seeds: Sequence[int], *, mood: Mood | None, rules: Rules, remember: bool
     ) -> None:
-        """It follows on from the seeds, which count as just played unless they are many, as an artist's are."""
+        """Start a radio after the seeds, which count as just played unless they are many, as an artist's are."""
         self.export = export
         self._memory = ffi.new("segue_radio_memory *")
         self._out = ffi.new("uint32_t[2]")
@@ -43,7 +43,7 @@ class Tuner:
             self.aim(self.mean_sound([core[self.settings.random % len(core)]]))
 
     def admit_kinds_of(self, seeds: Sequence[int]) -> None:
-        """Christmas songs, jingles or long sets are let in when most of the seeds are such."""
+        """Let in Christmas songs, jingles or long sets when most of the seeds are such."""
         kinds = [lib.segue_profile_kinds(self.export.profile(index)) for index in seeds[:: len(seeds) // _MEAN_OF + 1]]
         for kind in (lib.SEGUE_JINGLES, lib.SEGUE_SETS, lib.SEGUE_CHRISTMAS):
             if 2 * sum(bool(each & kind) for each in kinds) >= len(kinds):
@@ -81,7 +81,7 @@ class Tuner:
             self.steer(index, lib.SEGUE_NOTHING)  # it may have left the pool, so look again
 
     def mix_one(self) -> int | None:
-        """The next song of a mix, or None when it would have to repeat."""
+        """Pick the next song of a mix, or None when it would have to repeat."""
         made = lib.segue_radio_mix(self.radio, self._out, 1)
         return None if made == lib.SEGUE_ERR_EMPTY or not self.export.check(made) else int(self._out[0])
 

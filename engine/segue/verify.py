@@ -12,7 +12,10 @@ from segue.reader import Export
 
 
 def verify(folder: str | os.PathLike[str]) -> list[str]:
-    """A line for each fault, all of which `segue sync` mends. Raises NewerFormatError for a later Segue's files."""
+    """Return a line for each fault, all of which `segue sync` mends.
+
+    Raises NewerFormatError for a later Segue's files.
+    """
     try:
         export = Export(os.path.join(os.path.abspath(folder), layout.FOLDER))
     except NewerFormatError:

@@ -52,7 +52,7 @@ def explain(library: OpenExport, song: Song, liked: Sequence[Song], *, relaxed: 
 
 
 def _gaps(library: OpenExport, song: Song, others: Sequence[Song]) -> Counter[str]:
-    """The summed squared distance to the others, by group."""
+    """Sum the squared distances to the others, by group."""
     gaps: Counter[str] = Counter()
     sound, groups = array("b", library.sound(song)), library.groups
     for other in others:

@@ -25,7 +25,10 @@ class CheckReport:
 
 
 def check(music: Path | None = None, folder: Path | None = None, progress: Progress = QUIET) -> CheckReport:
-    """Either folder is enough, and with neither it is the last library synced."""
+    """Read all that is kept about a library, for damage.
+
+    Either folder is enough, and with neither it is the last library synced.
+    """
     if folder is None and music is not None and home.synced_into(music):
         folder = music
     music = home.choose_music(music or folder)
@@ -44,7 +47,10 @@ def check(music: Path | None = None, folder: Path | None = None, progress: Progr
 
 
 def _desktop_damage(catalogue: Catalogue) -> list[str]:
-    """Cached features that fail their checksums are dropped, so that the next sync makes them again."""
+    """List the damage to the desktop's state.
+
+    Cached features that fail their checksums are dropped, so that the next sync makes them again.
+    """
     if catalogue.damaged or not catalogue.revision:
         state = "damaged" if catalogue.damaged else "missing or unfinished"
         return [f"The catalogue in {catalogue.state} is {state}. Run `segue sync`; the player's history is kept."]

@@ -11,7 +11,7 @@ from segue.errors import NewerFormatError, SegueError
 
 
 def refuse_later(path: Path, record: Mapping[str, Any], known: int) -> None:
-    """`record` is from that file, and names its format."""
+    """Raise NewerFormatError if `record`, which is from that file, names a format later than the `known` one."""
     if record["format"] > known:
         raise NewerFormatError(f"A later Segue wrote {path}. Upgrade Segue.")
 
@@ -33,7 +33,7 @@ def replace_file(path: Path, *pieces: bytes | memoryview) -> None:
 
 @contextmanager
 def writing_in(folder: Path) -> Iterator[None]:
-    """Says which disk is full, as the system's own error does not."""
+    """Say which disk is full when a write in the block fails, as the system's own error does not."""
     try:
         yield
     except OSError as error:
@@ -45,7 +45,7 @@ def writing_in(folder: Path) -> Iterator[None]:
 
 
 def read_text(path: Path) -> str:
-    """The text of a UTF-8 file, with or without a byte order mark, every line ending turned into "\\n"."""
+    """Read the text of a UTF-8 file, with or without a byte order mark, every line ending turned into "\\n"."""
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:

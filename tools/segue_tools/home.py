@@ -29,29 +29,29 @@ def home() -> Path:
 
 
 def state_folder(music: Path) -> Path:
-    """The desktop's folder for one library. It exists once the library has been scanned."""
+    """Return the desktop's folder for one library. It exists once the library has been scanned."""
     music = music.resolve()
     name = "".join(letter for letter in music.name if letter.isascii() and letter.isalnum())[:32] or "music"
     return home() / "libraries" / f"{name}-{zlib.crc32(os.fsencode(music)):08x}"
 
 
 def last_synced(music: Path | None = None) -> Synced | None:
-    """The latest export, of this music folder if one is given."""
+    """Find the latest export, of this music folder if one is given."""
     return next((synced for synced in all_synced() if music is None or synced.music == music.resolve()), None)
 
 
 def synced_from(music: Path) -> Synced | None:
-    """The latest export whose paths start at this music folder."""
+    """Find the latest export whose paths start at this music folder."""
     return next((synced for synced in all_synced() if not synced.player and synced.music == music.resolve()), None)
 
 
 def synced_into(folder: Path) -> Synced | None:
-    """The latest export into `folder`, which tells whose music it was."""
+    """Find the latest export into `folder`, which tells whose music it was."""
     return next((synced for synced in all_synced() if synced.folder == folder.resolve()), None)
 
 
 def choose_music(music: Path | None) -> Path:
-    """The music folder that a command means: the one given, the one exported into it, or the last synced."""
+    """Choose the music folder that a command means: the one given, the one exported into it, or the last synced."""
     if music is not None:
         synced = last_synced(music) or synced_into(music)
         return synced.music if synced else music.resolve()
@@ -61,7 +61,7 @@ def choose_music(music: Path | None) -> Path:
 
 
 def all_synced() -> Iterator[Synced]:
-    """Latest first."""
+    """List every export that this desktop has written, latest first."""
     try:
         for record in json.loads((home() / _SYNCED).read_bytes()):
             yield Synced(Path(record["music"]), Path(record["folder"]), record["player"])

@@ -22,7 +22,7 @@ class Playlist:
 
 
 def beside(folder: str | os.PathLike[str], music: str) -> Locate:
-    """Paths for a playlist kept in `folder`: relative, so that both can move together."""
+    """Spell paths for a playlist kept in `folder`: relative, so that both can move together."""
     try:
         return under(os.path.relpath(os.path.realpath(music), os.path.realpath(folder)).replace(os.sep, "/"))
     except ValueError:  # Windows has no relative path to another drive
@@ -30,18 +30,18 @@ def beside(folder: str | os.PathLike[str], music: str) -> Locate:
 
 
 def under(root: str) -> Locate:
-    """Paths as a player sees them, whose music is at `root`. With "", they start from the music folder."""
+    """Spell paths as a player sees them, whose music is at `root`. With "", they start from the music folder."""
     prefix = "" if root in ("", ".") else root.rstrip("/\\") + "/"
     return lambda song: prefix + song.path
 
 
 def can_list(song: Song) -> bool:
-    """The format has no way to write a line break in a path."""
+    """Tell whether a playlist can name a song. The format has no way to write a line break in a path."""
     return "\n" not in song.path and "\r" not in song.path
 
 
 def render(songs: Iterable[Song], locate: Locate) -> bytes:
-    """Paths go in byte for byte. Songs that fail `can_list` are left out."""
+    """Write songs as the bytes of a playlist. Paths go in byte for byte. Songs that fail `can_list` are left out."""
     lines = [b"#EXTM3U"]
     for song in filter(can_list, songs):
         path = locate(song)
@@ -51,7 +51,10 @@ def render(songs: Iterable[Song], locate: Locate) -> bytes:
 
 
 def read(path: Path, library: Library) -> Playlist:
-    """Entries may be relative, absolute or file: URLs, from any system, and from a player with another root."""
+    """Find the songs of a playlist.
+
+    Entries may be relative, absolute or file: URLs, from any system, and from a player with another root.
+    """
     lines = (line.strip(" \t\u00a0\ufeff").strip('"') for line in read_text(path).split("\n"))
     entries = [os.fsdecode(line.encode()) for line in lines if line and not line.startswith("#")]
     by_name = defaultdict(list)
@@ -73,7 +76,7 @@ def read(path: Path, library: Library) -> Playlist:
 
 
 def _by_ending(entry: str, namesakes: list[Song]) -> Song | None:
-    """The song with the longest path that the entry ends in."""
+    """Find the song with the longest path that the entry ends in."""
     ending = "/" + simplify_path(entry)
     fitting = [song for song in namesakes if ending.endswith("/" + simplify_path(song.path))]
     return max(fitting, key=lambda song: len(song.path), default=None)

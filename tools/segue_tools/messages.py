@@ -7,13 +7,13 @@ class Progress:
     """Says nothing. The command line's subclass draws a bar."""
 
     def begin(self, step: str, total: int | None = None) -> None:
-        """A step starts, and the one before it is over."""
+        """Start a step, which ends the one before it."""
 
     def advance(self, count: int = 1) -> None:
-        """So many more of the step's total are done."""
+        """Count so many more of the step's total as done."""
 
     def say(self, message: str) -> None:
-        """Something that cannot wait for the summary."""
+        """Say something that cannot wait for the summary."""
 
 
 QUIET = Progress()

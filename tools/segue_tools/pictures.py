@@ -14,7 +14,7 @@ SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def save_figure(figure: "Figure", path: Path) -> None:
-    """In the format that the suffix names."""
+    """Save a figure in the format that the suffix names."""
     data = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a tag in a script that the font lacks shows as boxes

@@ -32,7 +32,7 @@ def pack(magic: bytes, version: int, arrays: Arrays) -> bytes:
 
 @contextmanager
 def unpacked(data: bytes, magic: bytes, version: int, what: str) -> Iterator[Arrays]:
-    """The arrays in `data`. A missing array or a failed `require` inside the block is reported as damage too."""
+    """Yield the arrays in `data`. A missing array or a failed `require` inside the block is reported as damage too."""
     try:
         found_magic, checksum, found_version = _HEADER.unpack_from(data)
         require(found_magic == magic and checksum == zlib.crc32(data[len(magic) + 4 :]))
@@ -50,7 +50,7 @@ def require(condition: object) -> None:
 
 
 def take(arrays: Arrays, name: str, dtype: type[np.generic], *shape: int | None) -> NDArray[Any]:
-    """The array of that name, if it has this type and shape. None stands for any size."""
+    """Return the array of that name, if it has this type and shape. None stands for any size."""
     array = arrays[name]
     require(array.dtype.type is dtype and array.ndim == len(shape))
     require(all(wanted in (None, size) for wanted, size in zip(shape, array.shape, strict=True)))

@@ -48,7 +48,7 @@ class Tree:
     def log_likelihoods(
         self, vectors: NDArray[np.int8], counts: NDArray[np.integer] | None = None
     ) -> NDArray[np.float64]:
-        """By song and class: the sum of the logs over each song's first `counts` vectors, divided by their number."""
+        """Average the log likelihoods of each song's first `counts` vectors, by song and class."""
         songs, points = flattened(vectors, counts)
         cells = songs * len(self.leaves) + self.leaf_of(points)
         visits = np.bincount(cells, minlength=len(vectors) * len(self.leaves)).reshape(-1, len(self.leaves))
@@ -74,7 +74,7 @@ class Tree:
 def flattened(
     vectors: NDArray[np.int8], counts: NDArray[np.integer] | None
 ) -> tuple[NDArray[np.intp], NDArray[np.int8]]:
-    """Each song's first `counts` vectors, or all of them, in one list; and before it, the song that each is from."""
+    """List each song's first `counts` vectors, or all of them. Returns the song that each is from, and the list."""
     used = np.ones(vectors.shape[:2], bool) if counts is None else np.arange(vectors.shape[1]) < counts[:, None]
     return np.nonzero(used)[0], vectors[used]
 
@@ -82,7 +82,7 @@ def flattened(
 def prefers_second(
     points: NDArray[np.floating], means: NDArray[np.floating], variances: NDArray[np.floating]
 ) -> NDArray[np.bool_]:
-    """Which points (discriminant, point) are likelier under the second of two Gaussians with diagonal covariance."""
+    """Tell which points (discriminant, point) are likelier under the second of two diagonal Gaussians."""
     lead = np.zeros(points.shape[1])
     for values, mean, variance in zip(points, means.T.astype(np.float64), variances.T.astype(np.float64), strict=True):
         lead += np.square(values - mean[0]) / variance[0] - np.square(values - mean[1]) / variance[1]
@@ -101,7 +101,7 @@ class Classifier:
     trust: float  # from 0 to 1: how much it counts in the profile, by what it proved on artists it had not heard
 
     def __call__(self, features: Features, bearings: Doubles) -> Doubles:
-        """Degrees of support by song and class. Each song's sum to 1."""
+        """Compute degrees of support by song and class. Each song's sum to 1."""
         return softmax(sum(map(np.multiply, self.votes, self.opinions(features, bearings)), start=self.prior))
 
     def opinions(self, features: Features, bearings: Doubles) -> tuple[Doubles, ...]:

@@ -53,7 +53,7 @@ class Audio:
 
 
 def decode(path: str | os.PathLike[str]) -> Audio:
-    """Three excerpts spread over the sounding part of a file, or all of a short one in thirds.
+    """Decode three excerpts spread over the sounding part of a file, or all of a short one in thirds.
 
     Raises UnusableAudioError with the reason if there is too little to analyse.
     """
@@ -80,7 +80,7 @@ def _why_too_little(source: Source) -> str:
 
 
 def clip_starts(duration: float) -> list[float]:
-    """With equal gaps before, between and after the clips."""
+    """Place the clips in a song, with equal gaps before, between and after them."""
     gap = max(duration - CLIPS * CLIP_SECONDS, 0) / (CLIPS + 1)
     return [gap + clip * (gap + CLIP_SECONDS) for clip in range(CLIPS)]
 
@@ -95,7 +95,7 @@ def _spread(source: Source) -> list[Samples]:
 
 
 def _sounding_starts(source: Source) -> list[float]:
-    """Where excerpts should begin in a file with long silences or stretches that do not decode."""
+    """Find where excerpts should begin in a file with long silences or stretches that do not decode."""
     step = max(2.0, source.duration / _PROBES)
     times = np.arange(0, source.duration, step)
     levels = np.array([_level(_read(source, time, _PROBE_SECONDS)) for time in times])
@@ -125,7 +125,7 @@ def _read(source: Source, start: float, seconds: float) -> Samples:
 
 
 def _mono(channels: Sequence[NDArray[Any]]) -> Samples:
-    """The sum of the channels, with any that was wired out of phase turned over, or it would cancel the rest."""
+    """Return the sum of the channels, with any that was wired out of phase turned over, or it would cancel the rest."""
     mono = channels[0].astype(np.float32)
     for samples in channels[1:]:
         ours, theirs = (few - few.sum() / len(few) for few in (mono[::_SPARSE] * 1.0, samples[::_SPARSE] * 1.0))
@@ -164,7 +164,10 @@ def _thirds(parts: list[Samples]) -> list[Samples]:
 
 @contextmanager
 def open_source(path: str | os.PathLike[str]) -> Iterator[Source]:
-    """Raises UnusableAudioError for what the file holds, and OSError if it cannot be read."""
+    """Open a file with the decoder that suits it.
+
+    Raises UnusableAudioError for what it holds, and OSError if it cannot be read.
+    """
     with open(path, "rb") as file:
         if not (signature := file.read(12)):
             raise UnusableAudioError("empty")
@@ -180,7 +183,7 @@ def open_source(path: str | os.PathLike[str]) -> Iterator[Source]:
 
 
 def open_container(path: str | os.PathLike[str]) -> "InputContainer":
-    """The file as PyAV opens it, for callers that want its tags or all of its frames."""
+    """Open a file with PyAV, for callers that want its tags or all of its frames."""
     from segue.analysis.ffmpeg import try_opening
 
     if (container := try_opening(path)) is None:

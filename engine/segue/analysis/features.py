@@ -53,7 +53,7 @@ Features = NDArray[np.void]
 
 
 def analyse(audio: Audio) -> Features:
-    """The record of one song, as an array of shape ()."""
+    """Compute the record of one song, as an array of shape ()."""
     parts = _parts(audio)
     spectra = Spectra.of(parts)
     rises = novelty(spectra.levels)
@@ -79,7 +79,10 @@ def analyse(audio: Audio) -> Features:
 
 
 def _parts(audio: Audio) -> Floats:
-    """The excerpts in three rows of equal length, at unit power. Very short ones are repeated to fill the rows."""
+    """Arrange the excerpts in three rows of equal length, at unit power.
+
+    Very short ones are repeated to fill the rows.
+    """
     samples = np.concatenate(audio.clips)
     if len(samples) < PARTS * _SHORTEST_PART:
         samples = np.resize(samples, PARTS * _SHORTEST_PART)

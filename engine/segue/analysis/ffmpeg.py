@@ -21,7 +21,7 @@ _GARBLED = 0.1  # where a larger share of packets fails, those that pass are noi
 
 
 def try_opening(path: str | os.PathLike[str]) -> InputContainer | None:
-    """None if FFmpeg makes nothing of the file."""
+    """Open a file with FFmpeg, or return None if FFmpeg makes nothing of it."""
     try:
         # The prefix keeps a name with a colon from passing as a URL. WAV would probe its first 2,500 packets.
         return av.open(
@@ -109,7 +109,7 @@ class FFmpegSource:
         return (tick - self._first_tick) * self._tick
 
     def _measure(self) -> float:
-        """Where the last packet ends. Headers overstate a cut-off file, and many streams only have a guess."""
+        """Find where the last packet ends. Headers overstate a cut-off file, and many streams only have a guess."""
         declared = (self._stream.duration or 0) * self._tick or (self._container.duration or 0) / 1e6
         if self._container.format.name == "mp3" and self._has_true_xing_header():
             self._container.flags |= _FAST_SEEK
@@ -122,7 +122,7 @@ class FFmpegSource:
         raise UnusableAudioError("damaged: it holds no sound" if self.damaged or declared else "empty")
 
     def _has_true_xing_header(self) -> bool:
-        """Whether an MP3 starts with a count of its frames and bytes, and is as long as that says."""
+        """Tell whether an MP3 starts with a count of its frames and bytes, and is as long as that says."""
         first = next(self._packets(0), None)
         if first is None or not first.pos:
             return False
@@ -160,7 +160,7 @@ def _stretch(frame: Any, span: slice) -> Stretch:
 
 
 def _blame_the_drive(path: str | os.PathLike[str], error: Exception) -> None:
-    """FFmpeg reports some bad data as an I/O error. Reading the file raises OSError only if it truly was one."""
+    """Raise OSError if the drive, not the data, is at fault. FFmpeg reports some bad data as an I/O error."""
     if isinstance(error, OSError):
         with open(path, "rb") as file:
             while file.read(1 << 20):

@@ -33,7 +33,10 @@ _CHRISTMAS = re.compile(r"\b(?:christmas|x[ -]?mas|weihnacht\w*|navidad|jingle b
 
 
 def describe(id: int, path: str, tags: Tags, duration: float, tempo: float, energy: float) -> Details:
-    """The details of one song. `genre` is still as typed: the desktop replaces it with the library's classes."""
+    """Work out the details of one song.
+
+    `genre` is still as typed: the desktop replaces it with the library's classes.
+    """
     artist, title = credit(tags)
     by = artist_key(artist)
     return Details(
@@ -57,7 +60,7 @@ def describe(id: int, path: str, tags: Tags, duration: float, tempo: float, ener
 
 
 def credit(tags: Tags) -> tuple[str, str]:
-    """The track's real artist and title. Some compilations keep both in the title."""
+    """Return the track's real artist and title. Some compilations keep both in the title."""
     artist = tags.artist or tags.album_artist
     if (
         not artist_key(artist)
@@ -71,7 +74,7 @@ def credit(tags: Tags) -> tuple[str, str]:
 
 @lru_cache(maxsize=4096)
 def artist_key(artist: str) -> str:
-    """Equal for the spellings of one lead artist; empty if the name stands for nobody."""
+    """Make a key that is equal for the spellings of one lead artist, and empty if the name stands for nobody."""
     lead = _GUESTS.sub("", artist).strip()
     key = simplify(_ARTICLE.sub("", lead))
     if not key:

@@ -50,7 +50,7 @@ class Linear:
 
 
 def row_sums(values: NDArray[np.floating]) -> Doubles:
-    """Each row's sum, as a column, always added from left to right."""
+    """Return each row's sum, as a column, always added from left to right."""
     return np.cumsum(values, axis=1, dtype=np.float64)[:, -1:]
 
 
@@ -60,5 +60,5 @@ def softmax(scores: NDArray[np.floating]) -> Doubles:
 
 
 def unit(values: NDArray[np.floating], least: float = 0.01) -> Doubles:
-    """Each row at length 1. Rows shorter than `least` have no direction to speak of, and stay short."""
+    """Scale each row to length 1. Rows shorter than `least` have no direction to speak of, and stay short."""
     return np.asarray(values / np.sqrt(row_sums(np.square(values)) + least**2))

@@ -44,11 +44,11 @@ class Model:
         return tuple(self.classifiers)
 
     def embed(self, features: Features) -> Doubles:
-        """The 64 values of each song. A song gets the same bits alone as in any batch."""
+        """Compute the 64 values of each song. A song gets the same bits alone as in any batch."""
         return in_batches(lambda batch: self.mix(_joined(self.space, self.classifiers, batch)), features)
 
     def likelihoods(self, features: Features, label_set: str = "genre") -> tuple[tuple[str, ...], Doubles]:
-        """The classes of a label set and each song's support for them; no classes if the model lacks that set."""
+        """Return a label set's classes and each song's support for them; no classes if the model lacks that set."""
         if label_set not in self.classifiers:
             return (), np.zeros((len(features), 0))
         classifier = self.classifiers[label_set]
@@ -87,7 +87,7 @@ class Model:
 def ingredients(
     space: Space, classifiers: Mapping[str, Classifier], features: Features
 ) -> tuple[Doubles, Mapping[str, Doubles], Mapping[str, Doubles]]:
-    """What a profile is mixed from: the place on the graph, each trusted label set's support, and each group."""
+    """Compute what a profile is mixed from: the place on the graph, trusted label sets' support, and the groups."""
     position = space(features)
     supports = {
         name: unit(np.sqrt(classifier(features, position.bearings)) - np.exp(classifier.prior / 2), least=_UNDECIDED)
@@ -114,7 +114,7 @@ class Feel:
     weight: float = 0.0
 
     def __call__(self, values: NDArray[np.floating]) -> Doubles:
-        """Points in a ball of radius 1: which way a song lies says more than how far."""
+        """Place songs in a ball of radius 1: which way a song lies says more than how far."""
         along = self.directions(values.astype(np.float32))
         return along / np.sqrt(1 + row_sums(np.square(along))) if self.directions.outputs else along
 
@@ -130,12 +130,15 @@ class Weights:
 
     @classmethod
     def default(cls, model: Model) -> Self:
-        """The model's own balance between the groups."""
+        """Return the model's own balance between the groups."""
         return cls.of(model, np.ones(SIZE))
 
     @classmethod
     def of(cls, model: Model, values: ArrayLike, feel: Feel | None = None) -> Self:
-        """These 64 weights, none negative, with the gain that makes the most of a byte. The widest values go first."""
+        """Take these 64 weights, none negative, with the gain that makes the most of a byte.
+
+        The widest values go first.
+        """
         weights, feel = np.array(values, np.float32), feel or Feel()
         if weights.shape != (SIZE,) or not np.all(np.isfinite(weights) & (weights >= 0)):
             raise ValueError(f"weights must be {SIZE} finite numbers, none negative")
@@ -148,11 +151,11 @@ class Weights:
         )
 
     def groups(self, model: Model) -> tuple[str, ...]:
-        """What each byte describes."""
+        """Name what each byte describes."""
         return (FEEL,) * self.feel.directions.outputs + tuple(model.groups[value] for value in self.kept)
 
     def quantise(self, values: NDArray[np.floating]) -> NDArray[np.int8]:
-        """The bytes of sound for rows of `Model.embed`."""
+        """Compute the bytes of sound for rows of `Model.embed`."""
         weighted = (values * np.sqrt(self.values, dtype=np.float64))[:, self.kept]
         points = np.hstack([self.feel(values) * self.feel.weight**0.5, weighted])
         return np.asarray(np.rint(points * self.gain).clip(-LIMIT, LIMIT), np.int8)

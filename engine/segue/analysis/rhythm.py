@@ -65,19 +65,19 @@ _FAST_RATES, _SLOW_RATES = slice(36, 150), slice(2, 18)  # 3 to 12.6 Hz, and 0.2
 
 
 def novelty(levels: Floats) -> Floats:
-    """The onset detection function, by part and frame: how much the bands have risen since the frame before."""
+    """Compute the onset detection function, by part and frame: how much the bands have risen since the frame before."""
     rises = np.diff(levels).clip(0).mean(axis=1)
     return np.asarray(np.hstack([np.zeros_like(rises[:, :1]), rises]))
 
 
 def onsets(novelty: Floats) -> NDArray[np.bool_]:
-    """The frames, by part, at which the onset detection function peaks above its moving threshold."""
+    """Mark the frames, by part, at which the onset detection function peaks above its moving threshold."""
     peaks = novelty >= _around(novelty, _PEAK_REACH).max(axis=0)
     return np.asarray(peaks & (novelty > _OVER_MEAN * _around(novelty, _MEAN_REACH).mean(axis=0) + _LEAST_RISE))
 
 
 def segments(coefficients: Floats, starts: NDArray[np.bool_]) -> NDArray[np.int8]:
-    """The mean and variance of the coefficients from each onset to the next, for at most 80 events spread evenly.
+    """Compute the coefficients' mean and variance from each onset to the next, for at most 80 events spread evenly.
 
     Means are stored in sixteenths of a neper, and variances as their roots in sixty-fourths.
     """
@@ -93,13 +93,13 @@ def segments(coefficients: Floats, starts: NDArray[np.bool_]) -> NDArray[np.int8
 
 
 def _around(values: Floats, reach: int) -> Floats:
-    """Copies of `values` shifted by up to `reach` frames each way, stacked in front."""
+    """Make copies of `values` shifted by up to `reach` frames each way, stacked in front."""
     padded = np.concatenate([values[:, reach:0:-1], values, values[:, -2 : -reach - 2 : -1]], axis=1)
     return sliding_window_view(padded, values.shape[1], axis=1).swapaxes(0, 1)
 
 
 def find_tempo(novelty: Floats) -> tuple[float, float]:
-    """The likeliest beats a minute for the parts' onset curves, and how clear that beat is, from 0 to 1."""
+    """Find the likeliest beats a minute for the parts' onset curves, and how clear that beat is, from 0 to 1."""
     on_beat, off_beat = _combs() @ _autocorrelation(novelty).mean(axis=0)
     preference = np.exp(-0.5 * np.square(np.log2(_TEMPOS / _USUAL_TEMPO) / _TEMPO_SPREAD))
     best = np.argmax((on_beat - _OFF_BEAT_COST * off_beat) * preference)
@@ -107,7 +107,7 @@ def find_tempo(novelty: Floats) -> tuple[float, float]:
 
 
 def bar_pattern(levels: Floats, beats_a_minute: float) -> Floats:
-    """The mean level by band and position in a bar of four beats, less each band's mean.
+    """Compute the mean level by band and position in a bar of four beats, less each band's mean.
 
     Each part's bars are averaged, and turned to match the first. The bar starts at the strongest attack.
     """
@@ -134,7 +134,7 @@ def _autocorrelation(curves: Floats) -> Floats:
 
 @cache
 def _combs() -> Floats:
-    """By tempo and lag: weights that average the autocorrelation on the next four beats, and halfway between them."""
+    """Build weights, by tempo and lag, that average the autocorrelation on the next four beats and between them."""
     combs = np.zeros((2, len(_TEMPOS), _LAGS), np.float32)
     for half_beats in range(1, 9):
         lags = half_beats * 30 * FRAME_RATE / _TEMPOS[:, None]
@@ -150,7 +150,7 @@ def rhythm_statistics(spectra: Spectra) -> Floats:
 
 
 def windows(spectra: Spectra) -> NDArray[np.int8]:
-    """What the rhythm tree classifies: for stretches of 3 s, how strongly 4 bands pulse at 8 rates, and how purely."""
+    """Compute what the rhythm tree classifies: how strongly and purely 4 bands pulse at 8 rates, in each 3 s."""
     levels = wider(BANDS, 4) @ spectra.levels
     starts = np.linspace(0, levels.shape[-1] - _WINDOW, WINDOWS).astype(int)
     strength, purity = _pulsing(np.stack([levels[..., at : at + _WINDOW] for at in starts], axis=1), _WINDOW, 8, 0.4)
@@ -159,12 +159,12 @@ def windows(spectra: Spectra) -> NDArray[np.int8]:
 
 
 def modulation(curves: Floats, size: int = _TRANSFORM) -> Floats:
-    """How strongly each curve swings at each rate, in steps of FRAME_RATE / size."""
+    """Measure how strongly each curve swings at each rate, in steps of FRAME_RATE / size."""
     return np.abs(np.fft.rfft(centred(curves), size, norm="ortho"))
 
 
 def _steps(levels: Floats) -> Floats:
-    """By band, over 12 to 370 ms: how large the changes of level are, how sudden, and whether rises outrun falls."""
+    """Measure each band's changes of level over 12 to 370 ms: how large, how sudden, and if rises outrun falls."""
     summaries = []
     for scale in range(6):
         gap = 2 if scale else 1
@@ -185,7 +185,7 @@ def _pulses(spectra: Spectra, levels: Floats) -> Floats:
 
 
 def _pulsing(curves: Floats, size: int, rates: int, slowest: float) -> tuple[Floats, Floats]:
-    """At each rate: the log size of the curves' modulation, and how much of it lies in narrow peaks."""
+    """Measure at each rate the log size of the curves' modulation, and how much of it lies in narrow peaks."""
     spectrum = modulation(curves, size)
     filters = _rate_filters(size, rates, slowest)
     strength = log(spectrum @ filters, 1e-3)
@@ -193,7 +193,7 @@ def _pulsing(curves: Floats, size: int, rates: int, slowest: float) -> tuple[Flo
 
 
 def _repeats(spectra: Spectra) -> Floats:
-    """How exactly each moment comes again. Loops and samples do; players do not."""
+    """Measure how exactly each moment comes again. Loops and samples do; players do not."""
     summaries = []
     levels = spectra.long_levels
     for curves in (spectra.detail[:, 4:64], spectra.detail[:, 64:256], levels, np.diff(levels)):
@@ -219,7 +219,10 @@ def _rate_filters(size: int, rates: int, slowest: float) -> Floats:
 
 
 def energy(spectra: Spectra) -> float:
-    """From 0, calm, to 1, lively: a full middle register, notes that soon give way, and more fast change than slow."""
+    """Rate a song from 0, calm, to 1, lively.
+
+    A lively one has a full middle register, notes that soon give way, and more fast change than slow.
+    """
     fullness = spectra.levels[:, _MIDDLE_BANDS].mean()
     partials = spectra.detail[:, :_PARTIAL_BINS]
     sustain = np.vecdot(partials[..., 2:], partials[..., :-2]).sum() / (np.vecdot(partials, partials).sum() + 1e-6)

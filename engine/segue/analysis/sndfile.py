@@ -17,7 +17,10 @@ _BLOCK_SECONDS = 10
 
 
 def open_sndfile(path: str, opened: ExitStack, rescue: Callable[[], Source | None]) -> Source | None:
-    """None for what is better left to FFmpeg: other codecs, surround layouts, and files whose end is missing."""
+    """Open a file with libsndfile.
+
+    Returns None for what is better left to FFmpeg: other codecs, surround layouts, and files whose end is missing.
+    """
     with suppress(soundfile.SoundFileError):
         file = opened.enter_context(soundfile.SoundFile(path if sys.platform == "win32" else os.fsencode(path)))
         if file.subtype in _SUBTYPES and file.channels <= 2 and 0 < file.frames < 1 << 62:

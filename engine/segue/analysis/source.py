@@ -34,7 +34,7 @@ class Source(Protocol):
     damaged: bool  # some part that was asked for could not be read or decoded
 
     def read(self, start: float, seconds: float) -> Stretch:
-        """Shorter than asked for at the end of the file, and where it is damaged."""
+        """Decode a stretch. It is shorter than asked for at the end of the file, and where that is damaged."""
 
 
 def check_limits(channels: int, rate: int, duration: float) -> None:
@@ -47,7 +47,10 @@ def check_limits(channels: int, rate: int, duration: float) -> None:
 
 
 def take_fingerprint(duration: float, between: Callable[[float, float], Iterable[bytes]]) -> int:
-    """`between` gives the file's audio from one time to another, in any form that tags do not touch."""
+    """Hash two glimpses of a file's audio.
+
+    `between` gives the file's audio from one time to another, in any form that tags do not touch.
+    """
     glimpses = b"".join(piece for at in (0.3 * duration, 0.6 * duration) for piece in between(at, at + _GLIMPSE))
     digest = hashlib.sha256(f"{duration:.0f}".encode() + glimpses)
     if len(zlib.compress(glimpses[:: 1 + len(glimpses) // 8000], 1)) < _TELLING_BYTES:

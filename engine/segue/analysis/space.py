@@ -31,7 +31,7 @@ STEPS = 255  # in a unit of length; a direction seldom puts more than half of it
 
 
 def inputs(features: Features) -> dict[str, Floats]:
-    """What each projection reads, by song, part and statistic. Those of the song as a whole have one part."""
+    """Gather what each projection reads, by song, part and statistic. Those of the song as a whole have one part."""
     statistics = features["statistics"].astype(np.float32)
     deciles = features["loudness"].astype(np.float32)
     amounts = (
@@ -68,7 +68,7 @@ class Projection:
 
 
 def over_parts(parts: Floats) -> Floats:
-    """The mean of each song's parts, always added in the same order."""
+    """Compute the mean of each song's parts, always added in the same order."""
     return sum(parts.swapaxes(0, 1)[1:], start=parts[:, 0]) / np.float32(parts.shape[1])
 
 
@@ -87,7 +87,10 @@ class Landmarks:
         return unit(self.pull(directions) @ self.places.astype(np.float64), least=1.0)
 
     def pull(self, directions: Doubles) -> NDArray[np.float32]:
-        """By song and landmark: whole numbers, 0 for all but the nearest. Whole, so that every sum is exact."""
+        """Weigh each landmark for each song: 0 for all but the nearest.
+
+        The weights are whole, so that every sum is exact.
+        """
         likeness = in_steps(directions).astype(np.float32) @ self.directions.T.astype(np.float32)
         likeness -= np.rint(self.crowding)
         ranked = np.sort(likeness)[:, ::-1]

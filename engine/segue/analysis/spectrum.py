@@ -55,12 +55,15 @@ class Spectra:
 
 
 def spectrogram(parts: Floats, frame: int, hop: int) -> Floats:
-    """Magnitudes by part, frame and bin. White noise of unit power is near 1 in every bin, at any frame size."""
+    """Compute magnitudes by part, frame and bin.
+
+    White noise of unit power is near 1 in every bin, at any frame size.
+    """
     return _magnitudes(sliding_window_view(parts, frame, axis=-1)[:, ::hop])
 
 
 def _by_frame(parts: Floats, frame: int, hop: int, reduce: Callable[[Floats], Floats]) -> Floats:
-    """What `reduce` makes of the spectrogram, which it is given a block of frames at a time."""
+    """Return what `reduce` makes of the spectrogram, which it is given a block of frames at a time."""
     frames, step = sliding_window_view(parts, frame, axis=-1)[:, ::hop], _BLOCK // frame
     blocks = [reduce(_magnitudes(part[at : at + step])) for part in frames for at in range(0, len(part), step)]
     return np.ascontiguousarray(np.concatenate(blocks).reshape(*frames.shape[:2], -1).mT)
@@ -72,7 +75,7 @@ def _magnitudes(frames: Floats) -> Floats:
 
 
 def _short_frames(spectrum: Floats) -> Floats:
-    """By frame: the BANDS mel bands, West and Lamere's 16, and how far each of those 16 is from white noise.
+    """Reduce each frame to the BANDS mel bands, West and Lamere's 16, and how far each of those is from white noise.
 
     White noise with a band's value would hold that value in every bin. The irregularity is the mel-weighted sum of
     the bins' distances from it. Its log ratio to the band's value is about -0.9 for noise, and above 0 for a tone.
@@ -92,25 +95,25 @@ def _long_frames(spectrum: Floats) -> Floats:
 
 
 def level(magnitudes: Floats) -> Floats:
-    """Magnitudes in nepers above a soft floor."""
+    """Express magnitudes in nepers above a soft floor."""
     return np.asarray(np.log(magnitudes + _FLOOR))
 
 
 @cache
 def mel_filters(frame: int, bands: int) -> Floats:
-    """By bin and band, from 30 Hz to 10 kHz."""
+    """Build mel filters, by bin and band, from 30 Hz to 10 kHz."""
     mels = np.linspace(np.log1p(30 / 700), np.log1p(10_000 / 700), bands + 2)
     return triangles(np.fft.rfftfreq(frame, 1 / RATE), 700 * np.expm1(mels)).T.copy()
 
 
 @cache
 def wider(bands: int, count: int) -> Floats:
-    """A matrix that averages `bands` bands into `count` wider ones."""
+    """Build a matrix that averages `bands` bands into `count` wider ones."""
     return triangles(np.arange(bands) + 0.5, (np.arange(count + 2) - 0.5) * bands / count)
 
 
 def triangles(positions: NDArray[np.floating], edges: NDArray[np.floating]) -> Floats:
-    """A matrix that averages values at `positions` into overlapping bands, one for each inner edge."""
+    """Build a matrix that averages values at `positions` into overlapping bands, one for each inner edge."""
     low, middle, high = edges[:-2, None], edges[1:-1, None], edges[2:, None]
     filters = np.minimum((positions - low) / (middle - low), (high - positions) / (high - middle)).clip(0)
     return np.asarray(filters / filters.sum(axis=1, keepdims=True), np.float32)
@@ -118,21 +121,21 @@ def triangles(positions: NDArray[np.floating], edges: NDArray[np.floating]) -> F
 
 @cache
 def cosines(size: int, count: int) -> Floats:
-    """The first `count` columns of the orthogonal cosine transform."""
+    """Build the first `count` columns of the orthogonal cosine transform."""
     basis = np.cos(np.pi / size * np.outer(np.arange(count), np.arange(size) + 0.5))
     return np.asarray(basis / np.linalg.norm(basis, axis=1, keepdims=True), np.float32).T
 
 
 @cache
 def _every_other_band(first: int) -> tuple[Floats, Floats]:
-    """Filters that share no bin, and a matrix that spreads each band's value over its own bins."""
+    """Build filters that share no bin, and a matrix that spreads each band's value over its own bins."""
     filters = mel_filters(FRAME, PAPER_BANDS)[:, first::2].copy()
     return filters, np.sign(filters.T).copy()
 
 
 @cache
 def _smoothing() -> tuple[Floats, Floats]:
-    """Two matrices whose product blurs a spectrum, by 50 Hz in the bass and 200 Hz at the top."""
+    """Build two matrices whose product blurs a spectrum, by 50 Hz in the bass and 200 Hz at the top."""
     narrow = triangles(np.log(np.arange(DETAIL_BINS) + 200.0), np.linspace(np.log(195), np.log(DETAIL_BINS + 217), 56))
     return narrow, (narrow / narrow.sum(axis=0)).T
 
@@ -144,7 +147,7 @@ def _window(frame: int) -> Floats:
 
 
 def side_by_side(*summaries: Floats) -> Floats:
-    """One row of statistics for each part of the song."""
+    """Make one row of statistics for each part of the song."""
     return np.hstack([summary.reshape(len(summary), -1) for summary in summaries])
 
 
@@ -170,12 +173,15 @@ def quantiles(curves: Floats, shares: Sequence[float]) -> Floats:
 
 
 def halved(curves: Floats) -> Floats:
-    """The same curves at half the frame rate."""
+    """Return the same curves at half the frame rate."""
     return (curves[..., :-1:2] + curves[..., 1::2]) / 2
 
 
 def log_covariance(curves: Floats, floor: float = 1e-3) -> Floats:
-    """The upper triangle of the matrix logarithm of the curves' covariance, in which plain distances make sense."""
+    """Compute the upper triangle of the matrix logarithm of the curves' covariance.
+
+    In that form, plain distances make sense.
+    """
     changes = centred(curves)
     values, vectors = np.linalg.eigh(changes @ changes.mT / curves.shape[-1])
     logarithm = vectors * log(values.clip(0), floor)[:, None] @ vectors.mT

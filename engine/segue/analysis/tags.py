@@ -33,7 +33,7 @@ class Tags:
 
 
 def read_tags(path: str | os.PathLike[str]) -> Tags:
-    """Broken or missing tags give empty fields: they are no reason to leave a song out."""
+    """Read a file's tags. Broken or missing tags give empty fields: they are no reason to leave a song out."""
     fields = _by_tinytag(path)
     if fields is None:
         fields = _by_ffmpeg(path)
@@ -70,7 +70,7 @@ def _by_tinytag(path: str | os.PathLike[str]) -> _Fields | None:
 
 
 def _popularimeter(file: BinaryIO) -> _Fields:
-    """The rating in an ID3v2 POPM frame, which tinytag passes over: 1 to 255, a star for each 64 or so."""
+    """Read the rating in an ID3v2 POPM frame, which tinytag passes over: 1 to 255, a star for each 64 or so."""
     file.seek(0)
     header = file.read(10)
     size = sum(byte << 7 * place for place, byte in enumerate(reversed(header[6:]))) if header[:3] == b"ID3" else 0
@@ -90,7 +90,10 @@ def _tidy(text: str) -> str:
 
 
 def _stars(name: str, text: str) -> int:
-    """0 if the text is no rating. RATING, and MP4's `rate`, are in stars or percent, by the program that wrote them."""
+    """Turn a rating into stars, or 0 if the text is none.
+
+    RATING, and MP4's `rate`, are in stars or percent, by the program that wrote them.
+    """
     try:
         value = float(text)
     except ValueError:

@@ -53,7 +53,7 @@ def _envelope(spectra: Spectra) -> Floats:
 
 
 def _movement(spectra: Spectra) -> Floats:
-    """How the parts of the spectrum move together: in level, in their changes, and with the irregularity."""
+    """Measure how the parts of the spectrum move together: in level, in their changes, and with the irregularity."""
     cepstrum = cosines(BANDS, 20).T @ spectra.levels
     slow = halved(halved(cepstrum[:, :14]))
     roots = np.sqrt(wider(BANDS, 15) @ spectra.magnitudes)
@@ -67,7 +67,7 @@ def _movement(spectra: Spectra) -> Floats:
 
 
 def _partials(spectra: Spectra) -> Floats:
-    """By octave: how far the partials stand out, how long they last, and how much they glide."""
+    """Measure by octave how far the partials stand out, how long they last, and how much they glide."""
     detail, octaves = spectra.detail, _octaves()
     squares = np.square(detail)
     power: Floats = octaves @ squares + np.float32(1e-3)
@@ -93,7 +93,7 @@ def _partials(spectra: Spectra) -> Floats:
 
 
 def _echo(later: Floats, earlier: Floats, lag: int) -> Floats:
-    """Each frame of `later` times the frame `lag` before it in `earlier`. The first `lag` frames mean nothing."""
+    """Multiply each frame of `later` by the frame `lag` before it in `earlier`. The first `lag` frames mean nothing."""
     # One long row is multiplied three times as fast as many short ones.
     products = later.reshape(len(later), -1).copy()
     products[:, lag:] *= earlier.reshape(products.shape)[:, :-lag]
@@ -101,7 +101,7 @@ def _echo(later: Floats, earlier: Floats, lag: int) -> Floats:
 
 
 def _crests(parts: Floats) -> Floats:
-    """How far the waveform's peaks rise above its power, which tells how hard the recording was limited."""
+    """Measure how far the waveform's peaks rise above its power, which tells how hard the recording was limited."""
     blocks = parts[:, : parts.shape[1] // _CREST_BLOCK * _CREST_BLOCK].reshape(len(parts), -1, _CREST_BLOCK)
     peak = log(np.maximum(blocks.max(axis=-1), -blocks.min(axis=-1)), 1e-3)
     power = log(np.sqrt(np.vecdot(blocks, blocks) / _CREST_BLOCK), 1e-3)
@@ -120,7 +120,7 @@ def _octaves() -> Floats:
 
 
 def tonal_statistics(spectra: Spectra) -> Floats:
-    """What kinds of chord and scale are heard, and how fast they change."""
+    """Measure what kinds of chord and scale are heard, and how fast they change."""
     chroma = _chroma_filters() @ spectra.peaks
     chroma -= chroma.mean(axis=1, keepdims=True)
     chroma /= np.sqrt(np.square(chroma).sum(axis=1, keepdims=True)) + 0.01

@@ -22,7 +22,7 @@ class Address(NamedTuple):
 
 
 def addresses(host: str | None, port: str | None) -> list[Address]:
-    """The places to try, in order. `MPD_HOST` and `MPD_PORT` stand in for what is not given."""
+    """List the places to try, in order. `MPD_HOST` and `MPD_PORT` stand in for what is not given."""
     host = host or os.environ.get("MPD_HOST", "")
     port = (port or os.environ.get("MPD_PORT") or "0").strip()
     if not (port.isdecimal() and int(port) < 1 << 16):

@@ -24,7 +24,10 @@ def _as_given(folder: str | None) -> str:
 
 
 def main(arguments: list[str], *, program: str, locate: Callable[[str | None], str] = _as_given) -> int:
-    """Returns the exit status. `locate` turns --library, or its absence, into the folder that holds `.segue/`."""
+    """Run the radio, and return the exit status.
+
+    `locate` turns --library, or its absence, into the folder that holds `.segue/`.
+    """
     options = parse(arguments, program)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a title that the terminal can't show must not end the radio
@@ -46,7 +49,7 @@ def main(arguments: list[str], *, program: str, locate: Callable[[str | None], s
 
 
 def _rules(library: Library, options: argparse.Namespace) -> Rules:
-    """A name that matches nothing is a mistake, even where it is to be kept out."""
+    """Turn the options into rules. A name that matches nothing is a mistake, even where it is to be kept out."""
     for folder in options.within + options.outside:
         if not _has(library, Selection(folders=[folder])):
             raise SegueError(f"{folder} is not a folder with songs of this library.")
@@ -63,6 +66,6 @@ def _rules(library: Library, options: argparse.Namespace) -> Rules:
 
 
 def _has(library: Library, selection: Selection) -> bool:
-    """By marks, which take a byte a song: a list of the songs would not fit our memory."""
+    """Tell whether any song matches. It goes by marks, a byte a song: a list of the songs would not fit our memory."""
     with library.lock:
         return 0 in mark(library.export(), library.music, Rules(within=selection), None)

@@ -72,14 +72,14 @@ class Connection(MPDClient):  # type: ignore[misc]  # python-mpd2 3.1.1 has no t
         return taken
 
     def wait(self, seconds: float, alarm: socket.socket) -> list[str]:
-        """Until MPD changes, the time is up or `alarm` can be read. Returns what changed."""
+        """Wait until MPD changes, the time is up or `alarm` can be read. Returns what changed."""
         self._write_command("idle", ["player", "playlist", "options", "database"])
         select.select([self.fileno(), alarm.fileno()], [], [], seconds)
         self._write_command("noidle")  # MPD ignores it if it has answered already
         return [subsystem for _, subsystem in self._parse_pairs(self._read_lines())]
 
     def look(self) -> Status:
-        """One command list, so that no other client's command comes between its parts."""
+        """Read MPD's status and queue in one command list, so that no other client's command comes between them."""
         self.command_list_ok_begin()
         self.status()
         self.currentsong()
@@ -107,7 +107,7 @@ class Connection(MPDClient):  # type: ignore[misc]  # python-mpd2 3.1.1 has no t
         )
 
     def _read_queue_changes(self) -> None:
-        """Line by line: as a list of dicts, a full queue would take 7 MB."""
+        """Read the queue's changes line by line: as a list of dicts, a full queue would take 7 MB."""
         numbers = (int(value) for _, value in self._parse_pairs(self._read_lines()))
         for place, entry in zip(numbers, numbers, strict=True):
             self._queue[place : place + 1] = array("I", [entry])
@@ -132,7 +132,7 @@ class unless:
 
 
 def connect(addresses: Sequence[Address]) -> Connection:
-    """To the first that answers."""
+    """Connect to the first address that answers."""
     for address in addresses[:-1]:
         with contextlib.suppress(MPDError):
             return Connection(address)

@@ -16,13 +16,16 @@ _SETTLE_SECONDS = 2.0  # for MPD to open the next song
 
 
 def started_over(before: Status, now: Status) -> bool:
-    """The same entry, back at its beginning."""
+    """Tell whether the same entry is back at its beginning."""
     went_back = now.elapsed < before.position_at(now.at) - _SLACK_SECONDS
     return now.entry == before.entry and went_back and now.elapsed < before.crossfade + _SLACK_SECONDS
 
 
 def ending(before: Status, now: Status, song: Song | None, heard: Container[int]) -> Ending | None:
-    """None while the song of `before` goes on, through any pause or seek. `heard` holds the entries played so far."""
+    """Tell how the song of `before` ended, or None while it goes on through any pause or seek.
+
+    `heard` holds the entries played so far.
+    """
     position = before.position_at(now.at)
     if now.entry == before.entry and not now.stopped:
         played = is_over(before, position) or (song and position >= _played_from(song))
@@ -36,12 +39,15 @@ def ending(before: Status, now: Status, song: Song | None, heard: Container[int]
 
 
 def is_over(status: Status, position: float) -> bool:
-    """MPD keeps a song current until a crossfade has ended, so a crossfade needs no allowance."""
+    """Tell whether a song has reached its end.
+
+    MPD keeps a song current until a crossfade has ended, so a crossfade needs no allowance.
+    """
     return 0 < status.duration <= position + _SLACK_SECONDS
 
 
 def _moved_on(before: Status, now: Status, heard: Container[int]) -> bool:
-    """Forwards in the same queue; not a stop, a step back or a new queue."""
+    """Tell whether MPD went forwards in the same queue, and did not stop, step back or get a new one."""
     if now.entry == before.entry:
         return False
     if now.entry is None:
@@ -52,12 +58,12 @@ def _moved_on(before: Status, now: Status, heard: Container[int]) -> bool:
 
 
 def turning_point(status: Status, song: Song) -> float:
-    """The position from which the next song should suit a full play of this one, rather than a skip."""
+    """Find the position from which the next song should suit a full play of this one, rather than a skip."""
     return min(_played_from(song), (status.duration or song.duration) - status.crossfade - _SETTLE_SECONDS)
 
 
 def _played_from(song: Song) -> float:
-    """The position from which the kernel counts even a skip as a play."""
+    """Find the position from which the kernel counts even a skip as a play."""
     length = round(song.duration * 1000)
 
     def judge(position: int) -> int:

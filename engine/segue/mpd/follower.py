@@ -26,7 +26,7 @@ _MAX_MISSES = 200  # picks that MPD does not have, for each song that plays
 
 class Follower:
     def __init__(self, library: Library, tune: Callable[[Song | None], Radio], report: Report, *, why: bool) -> None:
-        """`tune` starts a radio from a seed."""
+        """Follow MPD with the radios that `tune` starts from a seed."""
         self._tune = tune
         self._report = report
         self._why = why
@@ -43,7 +43,10 @@ class Follower:
         self._restarted = False  # we have just told MPD to play on
 
     def join(self, mpd: Connection) -> None:
-        """On each new connection. How a song ended while we were away is not known, and teaches nothing."""
+        """Take up following on a new connection.
+
+        How a song ended while we were away is not known, and teaches nothing.
+        """
         now = mpd.look()
         self._picks.recognise(mpd, now)
         if now.stopped or now.uri != self._status.uri or self._picks.is_new_queue(now):
@@ -76,12 +79,12 @@ class Follower:
         self._respond(mpd, now, was_playing=was_playing)
 
     def leave(self, mpd: Connection) -> None:
-        """Picks left behind would pass for the listener's songs next time."""
+        """Withdraw the picks, which would pass for the listener's songs next time."""
         self._picks.follow(mpd, mpd.look())
         self._picks.withdraw(mpd)
 
     def patience(self) -> float:
-        """Seconds until the next step, if MPD says nothing."""
+        """Return the seconds until the next step, if MPD says nothing."""
         status = self._status
         if self._song and status.state == "play" and status.sounding and self._expects_skip(status):
             left = endings.turning_point(status, self._song) - status.position_at(time.monotonic())
@@ -89,7 +92,10 @@ class Follower:
         return _REFRESH_SECONDS
 
     def _let_client_finish(self, mpd: Connection, first: Status) -> Status:
-        """`mpc insert` adds a song and then moves it by its place, which withdrawing the picks would change."""
+        """Wait for another client to finish changing the queue.
+
+        `mpc insert` adds a song and then moves it by its place, which withdrawing the picks would change.
+        """
         now = _look_while(mpd, first, lambda status: status.entry == first.entry)
         if now.entry != first.entry and now.state == "play" and self._picks.is_waiting(now.entry):
             self._picks.withdraw(mpd)  # the added song was to play next, and MPD now moves on to it
@@ -158,7 +164,10 @@ class Follower:
             self._restarted = ran_out and self._picks.start(mpd)
 
     def _queue_picks(self, mpd: Connection, now: Status, station: Station) -> None:
-        """MPD moves on before we hear of a skip, so the song that answers one must be waiting already."""
+        """Queue the next picks.
+
+        MPD moves on before we hear of a skip, so the song that answers one must be waiting already.
+        """
         for_skip = self._expects_skip(now)
         while self._misses < _MAX_MISSES:
             if now.at >= self._plan_expires or for_skip != self._plan_is_for_skip:
@@ -182,7 +191,7 @@ class Follower:
 
     @contextlib.contextmanager
     def _noting_trouble(self) -> Iterator[None]:
-        """A share that has gone away or can't be written must not end the radio."""
+        """Report a failure and go on: a share that has gone away or can't be written must not end the radio."""
         try:
             yield
         except SegueError as error:
@@ -192,7 +201,7 @@ class Follower:
 
 
 def _look_while(mpd: Connection, first: Status, unsettled: Callable[[Status], bool]) -> Status:
-    """The first status that is settled, or the latest once the grace has run out."""
+    """Return the first status that is settled, or the latest once the grace has run out."""
     now = first
     while now.at - first.at < _GRACE_SECONDS and unsettled(now):
         time.sleep(_SECOND_LOOK_SECONDS)

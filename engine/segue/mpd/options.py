@@ -12,7 +12,10 @@ SUMMARY = "Keep MPD's queue fed by a radio that learns from the skip button."
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        """Its messages quote what was typed, which may be a PASSWORD@HOST in the wrong place."""
+        """Report a wrong command line, with any password hidden.
+
+        Its messages quote what was typed, which may be a PASSWORD@HOST in the wrong place.
+        """
         super().error(re.sub(r"(?s): .*@", ": ...@", message))
 
     def parse(self, arguments: list[str]) -> argparse.Namespace:

@@ -38,23 +38,29 @@ class Picks:
         return entry in self._waiting
 
     def are_in_the_way(self, now: Status) -> bool:
-        """Of a song that the listener has just added."""
+        """Tell whether the picks stand before a song that the listener has just added."""
         return not self._waiting.keys().isdisjoint(now.ahead) and not set(self.queue).issuperset(now.queue)
 
     def ran_out(self, now: Status) -> bool:
-        """MPD stopped by itself for want of a pick: it went past the end, or gave up at one that it can't decode."""
+        """Tell whether MPD stopped for want of a pick: it went past the end, or gave up at one it can't decode."""
         return self._went_past_end(now) or bool(self._failed(now))
 
     def _went_past_end(self, now: Status) -> bool:
         return now.entry is None and bool(self.queue) and self.queue == list(now.queue)
 
     def _failed(self, now: Status) -> set[int]:
-        """MPD steps over a broken song, unless the listener has made a seek in the one before."""
+        """Tell whether a pick failed to play.
+
+        MPD steps over a broken song, unless the listener has made a seek in the one before.
+        """
         own = (self._waiting | self._played).items() if now.stopped and now.error else ()
         return {entry for entry, pick in own if entry in (now.entry, now.next_entry) and pick.uri in now.error}
 
     def recognise(self, mpd: Connection, now: Status) -> None:
-        """After a new connection. A restarted MPD restores its queue under other ids, so go by place and file."""
+        """Find the picks again after a new connection.
+
+        A restarted MPD restores its queue under other ids, so go by place and file.
+        """
         renamed = dict(zip(self.queue, now.queue, strict=False))
         own = self._waiting | self._played
         same = {entry for entry, pick in own.items() if entry in renamed and mpd.uri_of(renamed[entry]) == pick.uri}
@@ -100,7 +106,7 @@ class Picks:
         return self._waiting.keys() - {now.entry, *now.ahead}
 
     def _make_way(self, mpd: Connection, now: Status, added: Sequence[int]) -> None:
-        """So that what the listener has added plays next."""
+        """Move the picks so that what the listener has added plays next."""
         if now.random and self._waiting:
             with unless(FailureResponseCode.NO_EXIST):
                 mpd.prioid(AHEAD + 1, added[0])  # or MPD may first repeat a song that has played
@@ -112,7 +118,7 @@ class Picks:
         return [entry for entry in self._played if entry not in to_come]
 
     def are_due(self, now: Status) -> bool:
-        """Whether the listener's songs have run out."""
+        """Tell whether the listener's songs have run out."""
         if now.random:
             return all(entry == now.entry or entry in self or entry in self.heard for entry in self.queue)
         return now.entry is None or all(entry in self._waiting for entry in self._after(now.entry))

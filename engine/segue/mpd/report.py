@@ -24,7 +24,7 @@ class Report:
         self._print(line, event="began", path=song.path, picked=picked, why=why)
 
     def ended(self, song: Song, position: float, ending: Ending, reaction: Reaction | None) -> None:
-        """With no `reaction`, it could not be saved."""
+        """Report how a song ended. With no `reaction`, it could not be saved."""
         minutes, seconds = divmod(int(position), 60)
         line = f"  {ending} at {minutes}:{seconds:02}"
         if reaction and ending != "unplayable":
@@ -35,7 +35,7 @@ class Report:
         _write(text, sys.stderr)
 
     def note_once(self, text: str) -> None:
-        """For trouble that lasts: once an hour at most."""
+        """Report trouble that lasts, once an hour at most."""
         if time.monotonic() - self._said.get(text, -math.inf) > _QUIET_SECONDS:
             self._said[text] = time.monotonic()
             self.note(text)

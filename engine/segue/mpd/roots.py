@@ -36,7 +36,7 @@ class Roots:
         return None
 
     def uris(self, song: Song, playing: str) -> list[str]:
-        """What MPD may call a song, the likeliest first. `playing` is any URI of MPD's."""
+        """List what MPD may call a song, the likeliest first. `playing` is any URI of MPD's."""
         if "\n" in song.path:  # it would end the command, and MPD lists no such file
             return []
         roots = self._known
@@ -59,10 +59,10 @@ class Roots:
 
 
 def _folders(path: str) -> list[str]:
-    """For "a/b/c": "", "a/" and "a/b/"."""
+    """List a path's folders: for "a/b/c" they are "", "a/" and "a/b/"."""
     return ["", *(path[: at + 1] for at, letter in enumerate(path) if letter == "/")]
 
 
 def _spellings(path: str) -> list[str]:
-    """A Mac and a Linux machine may see one share's accents composed or not."""
+    """List a path's Unicode forms. A Mac and a Linux machine may see one share's accents composed or not."""
     return list(dict.fromkeys([path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)]))

@@ -20,7 +20,7 @@ _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if
 
 
 def serve(addresses: Sequence[Address], follower: Follower, report: Report) -> None:
-    """Until Ctrl-C or SIGTERM. MPD may start later than we do, and restart at any time."""
+    """Run the radio until Ctrl-C or SIGTERM. MPD may start later than we do, and restart at any time."""
     joined = complained = False
     delay = _FIRST_RETRY_SECONDS
     with _alarm() as alarm:
@@ -60,7 +60,10 @@ def _rings(alarm: socket.socket, within: float) -> bool:
 
 @contextlib.contextmanager
 def _alarm() -> Iterator[socket.socket]:
-    """A socket that a signal makes readable, so that we stop between two commands. A second Ctrl-C does not wait."""
+    """Make a socket that a signal makes readable, so that we stop between two commands.
+
+    A second Ctrl-C does not wait.
+    """
     alarm, bell = socket.socketpair()
     bell.setblocking(False)
 

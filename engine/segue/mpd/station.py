@@ -18,7 +18,7 @@ class Station:
         self._dry = False
 
     def begin(self, song: Song, *, chosen: bool) -> None:
-        """`chosen`: by the listener."""
+        """Note that a song has begun, `chosen` by the listener or not."""
         if self._dry or len(self._aside) > _MAX_ASIDE:
             self.bring_all_back()
         if chosen:
@@ -33,7 +33,7 @@ class Station:
         return "nothing"
 
     def plan(self, *, for_skip: bool) -> list[Song]:
-        """The next song and, unless the library has no other, a spare."""
+        """Pick the next song and, unless the library has no other, a spare."""
         self._dry = True
         peek = self.radio.peek()
         self._dry = False

@@ -33,5 +33,5 @@ class Status(NamedTuple):
         return () if self.entry is None else self.queue[self.queue.index(self.entry) + 1 :]
 
     def position_at(self, time: float) -> float:
-        """How far the song has got by then, if it was left alone."""
+        """Work out how far the song has got by then, if it was left alone."""
         return self.elapsed + (time - self.at if self.state == "play" and self.sounding else 0)

@@ -71,7 +71,7 @@ class FeatureCache:
                 other.unlink()
 
     def add(self, key: int, features: bytes) -> None:
-        """Safe from a kill at once, and from a power cut after `sync`."""
+        """Store a song's features. They are safe from a kill at once, and from a power cut after `sync`."""
         if key in self.rows:
             return
         row = self._free.pop() if self._free else self._size

@@ -41,7 +41,7 @@ def identify(read: Sequence[Entry], former: Sequence[Entry]) -> tuple[list[Entry
 
 
 def with_new_ids(songs: Sequence[Entry], gone: Sequence[Entry]) -> list[Entry]:
-    """An id for each song that has none. It comes from the audio, so a rebuilt catalogue mostly repeats it."""
+    """Make an id for each song that has none. It comes from the audio, so a rebuilt catalogue mostly repeats it."""
     taken = {id for song in (*songs, *gone) for id in (song.id, *song.other_ids)}
     copies = Counter(song.audio for song in songs)
     named = []
@@ -61,7 +61,7 @@ def derived_id(id: int, path: str) -> int:
 
 
 def adopt(songs: Sequence[Entry], gone: Sequence[Entry], exported: Mapping[int, int]) -> list[Entry]:
-    """`songs` with the ids that an export gives their rows, where the catalogue has never heard of those.
+    """Return `songs` with the ids that an export gives their rows, where the catalogue has never heard of those.
 
     Such an id was made by the player, or by a catalogue since lost, and the player's history hangs on it.
     """

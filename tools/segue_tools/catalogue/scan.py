@@ -47,7 +47,7 @@ class ScanLog:
         self._path = state / "journal.jsonl"
 
     def read(self) -> dict[str, Reading]:
-        """The latest reading of each path."""
+        """Return the latest reading of each path."""
         readings: dict[str, Reading] = {}
         for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
             try:
@@ -122,7 +122,7 @@ def _list(catalogue: Catalogue, progress: Progress) -> Listing:
 def _still_true(
     catalogue: Catalogue, listing: Listing, logged: Mapping[str, Reading], retry: bool
 ) -> dict[str, Reading]:
-    """Earlier readings of files that have not changed since."""
+    """Collect earlier readings of files that have not changed since."""
     earlier: list[Reading] = [*logged.values(), *catalogue.survey.left_out, *catalogue.songs]
     return {
         reading.path: reading
@@ -135,7 +135,7 @@ def _still_true(
 def _read(
     catalogue: Catalogue, stamps: Mapping[str, str], log: ScanLog, jobs: int, progress: Progress
 ) -> tuple[dict[str, Reading], int]:
-    """The readings of these files, each stored as it comes, and how many needed analysis."""
+    """Read these files, storing each as it comes. Returns the readings, and how many needed analysis."""
     readings: dict[str, Reading] = {}
     if not stamps:
         return readings, 0

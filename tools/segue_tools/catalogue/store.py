@@ -135,7 +135,7 @@ class Catalogue:
         return self.cache.read([self.songs[row].audio for row in rows])
 
     def row_of(self, id: int) -> int | None:
-        """The row of the song that has, or once had, this id."""
+        """Find the row of the song that has, or once had, this id."""
         return self._rows.get(id)
 
     def save(self, songs: list[Entry], gone: list[Entry], survey: Survey) -> None:
@@ -169,12 +169,12 @@ class Catalogue:
 
 
 def _same_songs(old: Sequence[Entry], new: Sequence[Entry]) -> bool:
-    """A file that was only touched is the same song."""
+    """Tell whether two lists hold the same songs. A file that was only touched is the same song."""
     return len(old) == len(new) and all(a is b or replace(a, stamp=b.stamp) == b for a, b in zip(old, new, strict=True))
 
 
 def _database(path: Path) -> TinyDB:
-    """Read once, and written once as it closes."""
+    """Open a database that is read once, and written once as it closes."""
     return TinyDB(path, storage=CachingMiddleware(_ReplacingStorage))  # type: ignore[no-untyped-call]
 
 
@@ -193,7 +193,7 @@ class _ReplacingStorage(Storage):
 
 
 def read_catalogue(music: Path | None = None) -> Catalogue:
-    """The catalogue as the last scan left it. None means the library that was synced last."""
+    """Read the catalogue as the last scan left it. None means the library that was synced last."""
     return require_songs(Catalogue(choose_music(music)))
 
 
@@ -207,7 +207,7 @@ def require_songs(catalogue: Catalogue) -> Catalogue:
 
 @contextmanager
 def edit_catalogue(music: Path, progress: Progress = QUIET) -> Iterator[Catalogue]:
-    """The catalogue, empty if there is none, with the library's desktop state locked. A second caller waits."""
+    """Yield the catalogue, empty if there is none, with the library's desktop state locked. A second caller waits."""
     state = state_folder(music)
     state.mkdir(parents=True, exist_ok=True)
     lock = FileLock(state / "lock")
@@ -223,7 +223,7 @@ def edit_catalogue(music: Path, progress: Progress = QUIET) -> Iterator[Catalogu
 
 
 def follow_move(catalogue: Catalogue, progress: Progress) -> Catalogue:
-    """A folder never scanned before starts from the state of one that has vanished, if it holds the same songs.
+    """Give a folder never scanned before the state of one that has vanished, if it holds the same songs.
 
     The state is copied, not moved: the other folder may only be unplugged, and this one its backup.
     """

@@ -16,7 +16,7 @@ _BATCH = 500
 
 
 def song_values(catalogue: Catalogue, model: Model, progress: Progress = QUIET) -> NDArray[np.float64]:
-    """`model.embed` of every song, by row."""
+    """Return `model.embed` of every song by row, computing only those that are not stored."""
     path, seed = catalogue.state / _FILE, zlib.crc32(model.to_bytes())
     data = memoryview(path.read_bytes() if path.exists() else b"")
     is_current = len(data) % _RECORD.itemsize == 4 and data[:4] == _checksum(data[4:], seed)

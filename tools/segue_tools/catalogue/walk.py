@@ -40,7 +40,7 @@ _REFUSED_SUFFIXES = {".m4b": "audiobook", ".aa": "audiobook", ".aax": "audiobook
 
 
 def is_clutter(name: str) -> bool:
-    """Resource forks, recycle bins, snapshots and thumbnails."""
+    """Tell whether a name is that of a resource fork, a recycle bin, a snapshot or thumbnails."""
     return _CLUTTER.fullmatch(name) is not None
 
 
@@ -56,7 +56,7 @@ class IgnoreRules:
         return type(self)(found + self.files)
 
     def hide(self, path: str) -> bool:
-        """A folder's path ends with a slash."""
+        """Tell whether the rules hide a path. A folder's path ends with a slash."""
         for prefix, rules in self.files:
             name = os.fsencode(path.removeprefix(prefix)).decode(errors="replace")  # UTF-8 in any locale, as rules are
             verdict = rules.check_file(unicodedata.normalize("NFC", name)).include
@@ -95,7 +95,7 @@ class _Folder:
 
 
 def walk(music: Path, mounts: Collection[str] = ()) -> Listing:
-    """Every audio file once. Links that lead out of `music` are followed.
+    """List every audio file once. Links that lead out of `music` are followed.
 
     `mounts` are the folders that were on another drive last time: if one is now empty, it is unavailable.
     """

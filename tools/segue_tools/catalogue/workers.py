@@ -92,14 +92,17 @@ def _serve() -> None:
 
 
 def usual_jobs() -> int:
-    """One a core, up to as many as fit in a gigabyte."""
+    """Choose how many workers to run: one a core, up to as many as fit in a gigabyte."""
     return min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
 def hear_all(
     paths: Sequence[str], analysed: frozenset[int], jobs: int, patience: float = PATIENCE
 ) -> Generator[tuple[int, Answer], None, None]:
-    """The answer for each file, with its place in `paths`, as they come. Closing the generator ends the workers."""
+    """Yield the answer for each file, with its place in `paths`, as they come.
+
+    Closing the generator ends the workers.
+    """
     workers = [_Worker(analysed, patience) for _ in range(min(jobs, len(paths)))]
     idle: SimpleQueue[_Worker] = SimpleQueue()
     for worker in workers:

@@ -22,7 +22,7 @@ def open_library(library: Path | None, song: str | None = None) -> segue.Library
 
 
 def library_folder(library: Path | None, song: str | None = None) -> Path:
-    """A folder that holds `.segue/` itself, or else wherever `--index` put its music's export."""
+    """Find the folder with the export that a command means: one that holds `.segue/`, or wherever `--index` put it."""
     around = Path(os.path.abspath(song), FOLDER).parents if song and os.path.exists(song) else ()
     places = [library] if library else list(around)
     holder = next((folder for folder in places if os.path.isdir(folder / FOLDER)), None)
@@ -47,7 +47,7 @@ def library_folder(library: Path | None, song: str | None = None) -> Path:
 
 
 def find_song(library: segue.Library, name: str) -> segue.Song:
-    """As `library.find`, but a file on the desktop also names the player's copy of it."""
+    """Find a song as `library.find` does, but let a file on the desktop name the player's copy of it."""
     try:
         return library.find(name)
     except segue.SongNotFoundError:
@@ -68,6 +68,9 @@ def find_song(library: segue.Library, name: str) -> segue.Song:
 
 
 def _has(folder: Path, song: str) -> bool:
-    """It may not, if the song is on a share that is mounted inside the folder and has an index of its own."""
+    """Tell whether a folder's export has this file.
+
+    It may not, if the song is on a share that is mounted inside the folder and has an index of its own.
+    """
     with segue.open(folder) as library:
         return library.song_with_path(relative_to(str(folder), song) or "") is not None

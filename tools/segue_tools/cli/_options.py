@@ -54,7 +54,7 @@ class Number(click.FloatRange):
 
 
 def span(value: str) -> tuple[int, int]:
-    """Whole numbers as "1970-1979", "1985", "120-" or "-90"."""
+    """Parse whole numbers as "1970-1979", "1985", "120-" or "-90"."""
     match = re.fullmatch(r"\s*(\d{0,5})\s*(?:(-|–|\.\.)\s*(\d{0,5})\s*)?", value)
     if not match or not (match[1] or match[3]):
         raise click.BadParameter(f"{value!r} is not a range such as 90-120, 120- or -90.")
@@ -65,7 +65,7 @@ def span(value: str) -> tuple[int, int]:
 
 
 def show(report: Any, lines: Iterable[str], as_json: bool) -> None:
-    """`report` is a dataclass."""
+    """Print a report, which is a dataclass, as JSON or as these lines."""
     if as_json:
         print_json(
             asdict(report, dict_factory=lambda pairs: {k: str(v) if isinstance(v, Path) else v for k, v in pairs})
@@ -76,7 +76,7 @@ def show(report: Any, lines: Iterable[str], as_json: bool) -> None:
 
 
 def open_browser(url: str) -> None:
-    """Only for someone at a terminal with a desktop; a text browser would take the terminal over."""
+    """Open a page, but only for someone at a terminal with a desktop: a text browser would take the terminal over."""
     import webbrowser
 
     has_desktop = sys.platform in ("win32", "darwin") or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ

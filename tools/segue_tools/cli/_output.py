@@ -28,7 +28,7 @@ def song_json(song: segue.Song) -> dict[str, object]:
 
 
 def song_line(song: segue.Song) -> str:
-    """Its name and genre; with no artist, the path tells more than the title. A guessed genre ends in "?"."""
+    """Show a song's name and genre; with no artist, the path tells more than the title. A guessed genre ends in "?"."""
     genre = f"  [{song.genre}{'?' * song.genre_is_guess}]" if song.genre else ""
     return plain((song.name if song.artist else song.path) + genre)
 
@@ -79,6 +79,6 @@ def showing_progress() -> Iterator[Progress]:
 
 
 def counted(counts: Mapping[str, int], limit: int) -> str:
-    """The first few names, each with its number of songs."""
+    """List the first few names, each with its number of songs."""
     shown = [f"{name} {count:,}" for name, count in list(counts.items())[:limit]]
     return ", ".join(shown) + (f" and {len(counts) - limit:,} more" if len(counts) > limit else "")

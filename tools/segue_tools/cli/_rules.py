@@ -49,7 +49,7 @@ def _selection(
     years: tuple[int, int] | None,
     tempo: tuple[int, int] | None,
 ) -> Selection:
-    """A name that matches nothing is a mistake, even where it is to be kept out."""
+    """Turn the filters into a selection. A name that matches nothing is a mistake, even where it is to be kept out."""
     from segue_tools import m3u
 
     songs = []

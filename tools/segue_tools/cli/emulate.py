@@ -81,7 +81,7 @@ def command(
 
 
 def _synced(music: Path) -> Path:
-    """The folder that holds this music's export."""
+    """Return the folder that holds this music's export, syncing first if there is none."""
     folder = library_folder(music.parent if music.name == layout.FOLDER else music)
     if (folder / layout.FOLDER / "head").exists():
         return folder

@@ -108,7 +108,7 @@ def _in_folder(library: Library, name: str) -> list[Song]:
 
 
 def _reasons(library: Library, picks: list[Song], chosen: list[Song | None], seeds: list[Song]) -> list[str]:
-    """Each pick beside the seeds; where there are none, beside the song before."""
+    """Explain each pick beside the seeds; where there are none, beside the song before."""
     return [
         "your choice" if song in chosen else str(library.why(song, seeds[:20] or picks[max(number - 1, 0) : number]))
         for number, song in enumerate(picks)

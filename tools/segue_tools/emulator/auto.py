@@ -88,7 +88,7 @@ class _HandheldPlayer:
 def run_listeners(
     storage: Path, device: Device, simulated: bool, sessions: int, random_seed: int = 0, progress: Progress = QUIET
 ) -> Report:
-    """Each listener hears each player from the same seeds, every time with an empty history."""
+    """Play each player to each simulated listener from the same seeds, every time with an empty history."""
     with segue.open(storage) as library, contextlib.closing(Handheld(storage)) as handheld:
         songs = library.songs()
         if len(songs) <= 2 * KEEP:
@@ -129,7 +129,10 @@ def run_listeners(
 
 
 def _labels(songs: Sequence[Song]) -> tuple[str, Labels]:
-    """Genres where most songs are tagged with one. A guessed genre comes from the sound, so it would flatter."""
+    """Choose the labels that listeners follow: genres, where most songs are tagged with one.
+
+    A guessed genre comes from the sound, so it would flatter.
+    """
     genres = [() if song.genre_is_guess else tuple(filter(None, song.genre.split(";"))) for song in songs]
     if 2 * sum(map(bool, genres)) > len(songs) and len(set(genres) - {()}) > 1:
         return "genre", genres

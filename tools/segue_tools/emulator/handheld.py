@@ -21,7 +21,7 @@ from segue_tools.export.write import copy_of_export
 
 @contextlib.contextmanager
 def storage_for(library: Path | None, songs: int | None = None) -> Iterator[Path]:
-    """A temporary folder that holds a copy of the library's export, or else one of simulated songs."""
+    """Yield a temporary folder that holds a copy of the library's export, or else one of simulated songs."""
     if library:
         with copy_of_export(library) as copy:
             yield copy
@@ -93,7 +93,7 @@ class Handheld:
         return self._since(before, "step", steps)
 
     def up_next(self) -> tuple[int, int]:
-        """The next song if this one is played to its end, and if it is skipped early."""
+        """Return the next song if this one is played to its end, and if it is skipped early."""
         return self._tuner.peek()
 
     def forget_all(self) -> None:

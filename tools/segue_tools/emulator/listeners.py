@@ -38,7 +38,7 @@ LISTENERS: dict[str, Callable[[frozenset[str], frozenset[str]], Listener]] = {
 
 class Player(Protocol):
     def next(self) -> int | None:
-        """A song's number, or None when there are no more."""
+        """Return a song's number, or None when there are no more."""
 
     def feedback(self, song: int, kept: bool) -> None: ...
 
@@ -53,7 +53,7 @@ class ListPlayer:
         return next(self._songs, None)
 
     def feedback(self, song: int, kept: bool) -> None:
-        """A list can't change course."""
+        """Do nothing, since a list can't change course."""
 
 
 def listener_for(kind: str, seed: int, labels: Labels, dice: random.Random) -> Listener:
@@ -63,7 +63,7 @@ def listener_for(kind: str, seed: int, labels: Labels, dice: random.Random) -> L
 
 
 def count_skips(player: Player, listener: Listener, labels: Labels, dice: random.Random) -> int:
-    """Skips until the session ends. A song that comes round again is skipped, so repeats earn nothing."""
+    """Count the skips until the session ends. A song that comes round again is skipped, so repeats earn nothing."""
     kept = skips = 0
     heard: set[int] = set()
     while kept < KEEP and skips < GIVE_UP and (song := player.next()) is not None:

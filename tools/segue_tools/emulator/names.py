@@ -19,7 +19,7 @@ _STRIDE = 7919  # a prime, so that neighbouring numbers get unlike names and non
 
 
 def artist(number: int) -> str:
-    """Different for every number."""
+    """Make up an artist's name, different for every number."""
     lap, place = divmod(number, len(_UNREAL) * len(_NOUNS) * len(_BANDS))
     place, unreal = divmod(place * _STRIDE, len(_UNREAL))
     place, noun = divmod(place, len(_NOUNS))
@@ -28,7 +28,7 @@ def artist(number: int) -> str:
 
 
 def title(number: int) -> str:
-    """Of a song or an album. Numbers less than 24,576 apart get different ones."""
+    """Make up the title of a song or an album. Numbers less than 24,576 apart get different ones."""
     place, adjective = divmod(number * _STRIDE, len(_ADJECTIVES))
     place, noun = divmod(place, len(_NOUNS))
     return _FORMS[place % len(_FORMS)].format(_ADJECTIVES[adjective], _NOUNS[noun])

@@ -129,7 +129,7 @@ def _facts(*facts: str) -> Text:
 
 
 def _artist(song: Song) -> str:
-    """With no tags, the folder says most."""
+    """Name a song's artist. With no tags, the folder says most."""
     return song.artist or song.path.rpartition("/")[0]
 
 

@@ -42,7 +42,7 @@ class Ended:
 def sitting(
     storage: Path, real: Library | None, *, remember: bool, sound: bool, random_seed: int | None = None
 ) -> Iterator["Session"]:
-    """`storage` holds a copy of the `real` library's export, or a simulated one."""
+    """Yield a session at the emulator. `storage` holds a copy of the `real` library's export, or a simulated one."""
     with contextlib.ExitStack() as stack:
         speaker = None
         if sound and real is not None:
@@ -182,7 +182,7 @@ class Session:
             self.notice = f"Not remembered. {error}"
 
     def _any_song(self) -> Song:
-        """An ordinary song that is not banned, if a few draws find one."""
+        """Draw an ordinary song that is not banned, if a few draws find one."""
         for _ in range(_SEED_DRAWS):
             song = self.library.song_at(self._dice.randrange(len(self.library)))
             ordinary = int(song.duration) in _SEED_SECONDS and not song.christmas

@@ -91,7 +91,7 @@ def simulate(count: int = SONGS, *, seed: int = 0, spread: Spread | None = None)
 
 
 def _lineup(count: int, random: np.random.Generator) -> tuple[Rows, Rows]:
-    """Each song's artist and album, both ascending."""
+    """Draw each song's artist and album, both ascending."""
     sizes = np.where(
         random.random(count) < _SINGLES, random.integers(1, 3, count), random.poisson(_ALBUM_SONGS - 1, count) + 1
     )
@@ -103,7 +103,7 @@ def _lineup(count: int, random: np.random.Generator) -> tuple[Rows, Rows]:
 def _versions(
     artist_starts: Rows, album_starts: Rows, random: np.random.Generator
 ) -> dict[int, tuple[int, tuple[str, float]]]:
-    """For the songs that are versions of one on an earlier album by their artist: that song, and the kind."""
+    """Choose songs to be versions of one on an earlier album by their artist, each with that song and the kind."""
     later = np.flatnonzero(album_starts > artist_starts)
     rows = random.permutation(later)[: round(_VERSIONS * len(album_starts))]
     originals = random.integers(artist_starts[rows], album_starts[rows])

@@ -63,7 +63,7 @@ class Speaker:
 
 
 def open_speaker(backends: Sequence[str] = _BACKENDS) -> Speaker | None:
-    """None where there is no audio device."""
+    """Open the audio device, or return None where there is none."""
     try:
         with _without_stderr():
             chosen = [miniaudio.Backend[name] for name in backends]
@@ -76,7 +76,10 @@ def open_speaker(backends: Sequence[str] = _BACKENDS) -> Speaker | None:
 
 
 def read_frames(path: str) -> Feed:
-    """The first `next` opens the file. After its end, or where it is damaged, the frames are silent."""
+    """Yield a file's sound for the speaker.
+
+    The first `next` opens the file. After its end, or where it is damaged, the frames are silent.
+    """
     with contextlib.ExitStack() as opened:
         if (container := try_opening(path)) and opened.enter_context(container).streams.audio:
             frames = _decoded(container)
@@ -109,7 +112,7 @@ def _by_the_second(source: Source) -> Iterator[av.AudioFrame]:
 
 
 def _as_stereo(frames: Iterator[av.AudioFrame]) -> Iterator[bytes]:
-    """Files joined end to end can change their format part way."""
+    """Convert frames to the speaker's format. Files joined end to end can change their format part way."""
     for _, alike in itertools.groupby(frames, lambda frame: (frame.format.name, frame.layout.name, frame.sample_rate)):
         resampler = av.AudioResampler("s16", "stereo", RATE)
         with contextlib.suppress(av.FFmpegError):
@@ -118,7 +121,7 @@ def _as_stereo(frames: Iterator[av.AudioFrame]) -> Iterator[bytes]:
 
 @contextlib.contextmanager
 def _without_stderr() -> Iterator[None]:
-    """ALSA prints a line for each device that it fails to find."""
+    """Silence standard error, where ALSA prints a line for each device that it fails to find."""
     saved = os.dup(2)
     try:
         with open(os.devnull, "wb") as nowhere:

@@ -57,7 +57,7 @@ class Draw:
 
 
 def draw_songs(spread: Spread, artists: Rows, albums: Rows, random: np.random.Generator) -> Draw:
-    """A song for each of these artist and album numbers, which count from 0."""
+    """Draw a song for each of these artist and album numbers, which count from 0."""
 
     def steps(level: int, count: int) -> Floats:
         return np.asarray(random.standard_normal((count, SOUND_BYTES), np.float32) * np.sqrt(spread.levels[level]))
@@ -90,7 +90,7 @@ def to_sound(points: NDArray[np.floating]) -> Sounds:
 
 
 def _by_rank(values: NDArray[np.floating], quantiles: Floats) -> Floats:
-    """Numbers in the order of `values`, distributed as `quantiles` are."""
+    """Return numbers in the order of `values`, distributed as `quantiles` are."""
     ranked = np.empty(len(values), np.float32)
     ranked[values.argsort()] = quantiles[((np.arange(len(values)) + 0.5) * len(quantiles) / len(values)).astype(int)]
     return ranked

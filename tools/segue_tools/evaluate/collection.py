@@ -34,12 +34,12 @@ class Collection:
         return len(self.songs)
 
     def folds(self, seed: int = 0) -> list[Rows]:
-        """The rows of two folds that share no artist."""
+        """Return the rows of two folds that share no artist."""
         fold = artist_folds(self.truth.artists, self.truth.genres, seed=seed)
         return [np.flatnonzero(fold == number) for number in range(2)]
 
     def take(self, rows: Rows) -> Self:
-        """These songs as a collection of their own."""
+        """Return these songs as a collection of their own."""
         return replace(
             self,
             songs=[self.songs[row] for row in rows],
@@ -50,7 +50,10 @@ class Collection:
         )
 
     def hiding(self, rows: Rows | None = None) -> Self:
-        """As if these songs, or all, had no tags: neither labels nor artist. Their sound and the truth remain."""
+        """Return the collection as if these songs, or all, had neither labels nor artist.
+
+        Their sound and the truth remain.
+        """
         hidden = set(range(len(self)) if rows is None else rows.tolist())
         songs = [
             Details(song.id, song.path, song.duration, tempo=song.tempo, energy=song.energy) if row in hidden else song
@@ -64,7 +67,7 @@ class Collection:
 
 
 def collect(catalogue: Catalogue, *, by: str = "genre", limit: int = MAX_SONGS) -> Collection:
-    """At most `limit` songs of a scanned library, with the label set `by` as the truth's genres."""
+    """Collect at most `limit` songs of a scanned library, with the label set `by` as the truth's genres."""
     choices = load_choices(catalogue.state)
     songs = [entry.details() for entry in catalogue.songs]
     tagged = tagged_songs(catalogue)
@@ -85,7 +88,7 @@ def collect(catalogue: Catalogue, *, by: str = "genre", limit: int = MAX_SONGS) 
 
 
 def _sample(truth: Truth, limit: int) -> Rows:
-    """Whole artists at random, the labelled first, so that songs keep their albums and artists for company."""
+    """Take whole artists at random, the labelled first, so that songs keep their albums and artists for company."""
     songs_by = defaultdict(list)
     for row, artist in enumerate(number_keys(truth.artists)):
         songs_by[artist].append(row)

@@ -18,13 +18,13 @@ Starter = Model | Literal["shipped"] | None
 
 
 def train_on(collection: Collection, *, starter: Starter = "shipped") -> Model:
-    """What a sync would train. Pass `collection.hiding(rows)` to keep those songs' tags from it."""
+    """Train what a sync would. Pass `collection.hiding(rows)` to keep those songs' tags from it."""
     artists = [song.artist_key for song in collection.songs]
     return train(collection.features.__getitem__, artists, collection.sets, starter=starter)
 
 
 def export_songs(collection: Collection, rows: Rows, model: Model, folder: Path) -> None:
-    """A real export of these songs alone, for `segue.open(folder)`."""
+    """Write a real export of these songs alone, for `segue.open(folder)`."""
     weights = Weights.default(model)
     write_export(
         folder,
@@ -38,7 +38,7 @@ def export_songs(collection: Collection, rows: Rows, model: Model, folder: Path)
 
 
 def kernel_ranking(collection: Collection, rows: Rows, model: Model) -> Ranking:
-    """The kernel's exact answer for each of these songs, from an export of them."""
+    """Collect the kernel's exact answer for each of these songs, from an export of them."""
     order = np.zeros((len(rows), len(rows) - 1), np.intp)
     distance = np.zeros((len(rows), len(rows)))
     place_of = {collection.songs[row].id: place for place, row in enumerate(rows)}

@@ -23,13 +23,17 @@ _LOWEST_HZ, _HIGHEST_HZ = 65, 2000
 
 
 def marsyas_features(audio: Audio) -> Floats:
-    """19 values of timbral texture, 6 of rhythm and 5 of pitch."""
+    """Compute 19 values of timbral texture, 6 of rhythm and 5 of pitch."""
     samples = np.concatenate(audio.clips)
     return np.concatenate([_texture(samples), _rhythm(samples), _pitch(samples)], dtype=np.float32)
 
 
 def _texture(samples: Floats) -> Floats:
-    """Means, then variances, of centroid, rolloff, flux, zero crossings and five MFCCs; then the low-energy share."""
+    """Compute the values of timbral texture.
+
+    They are the means, then variances, of centroid, rolloff, flux, zero crossings and five MFCCs; then the low-energy
+    share.
+    """
     spectrum = spectrogram(samples[None], FRAME, FRAME)[0]
     frames = samples[: len(spectrum) * FRAME].reshape(-1, FRAME)
     shares = spectrum / (spectrum.sum(axis=1, keepdims=True) + 1e-9)
@@ -48,7 +52,11 @@ def _texture(samples: Floats) -> Floats:
 
 
 def _rhythm(samples: Floats) -> Floats:
-    """Tempo and share of the beat histogram's two highest peaks, the second over the first, and the histogram's sum."""
+    """Compute the values of rhythm.
+
+    They are the tempo and share of the beat histogram's two highest peaks, the second over the first, and the
+    histogram's sum.
+    """
     envelope = np.zeros(len(samples) // _ENVELOPE_HOP)
     low = samples[: len(envelope) * _ENVELOPE_HOP]
     for _ in range(5):  # a Haar wavelet's octaves, from the top, and then what is left
@@ -68,8 +76,13 @@ def _rhythm(samples: Floats) -> Floats:
 
 
 def _pitch(samples: Floats) -> Floats:
-    """The commonest note; the commonest pitch class's share and place on the circle of fifths; the fifths from it
-    to the next commonest; and the pitch histogram's sum. Pitches are found after Tolonen and Karjalainen (2000)."""
+    """Compute the values of pitch.
+
+    They are the commonest note; the commonest pitch class's share and place on the circle of fifths; the fifths from it
+    to the next commonest; and the pitch histogram's sum.
+
+    Pitches are found after Tolonen and Karjalainen (2000).
+    """
     low_pass, high_pass = (signal.butter(2, 1000, kind, fs=RATE, output="sos") for kind in ("low", "high"))
     frames = sliding_window_view(samples, _PITCH_FRAME)[:: 2 * _PITCH_FRAME]
     channels = [signal.sosfilt(low_pass, frames), signal.sosfilt(low_pass, signal.sosfilt(high_pass, frames).clip(0))]
@@ -92,7 +105,7 @@ def _autocorrelation(windows: Floats, *, power: float) -> Floats:
 
 
 def _peaks(curves: Floats, shortest: float, longest: float) -> tuple[Floats, Floats]:
-    """The lags and heights of each curve's highest peaks between two lags, in one list."""
+    """Find the lags and heights of each curve's highest peaks between two lags, in one list."""
     lags = np.arange(int(np.ceil(shortest)), int(longest))
     inside = curves[:, lags]
     heights = np.where((inside > curves[:, lags - 1]) & (inside >= curves[:, lags + 1]), inside, 0).clip(0)

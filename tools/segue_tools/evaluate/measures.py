@@ -58,7 +58,7 @@ class Scores:
         return cls(measures, [artist for fold in folds for artist in fold.artists])
 
     def estimate(self, measure: str) -> Estimate | None:
-        """None if the tags allow this measure for no seed."""
+        """Estimate a measure's mean, or return None if the tags allow it for no seed."""
         values = self.measures[measure]
         return ratio(values, np.ones(len(values)), self.artists)
 
@@ -67,7 +67,10 @@ class Scores:
 
 
 def score(ranking: Ranking, truth: Truth) -> Scores:
-    """All measures of one library. Those of genre count only songs that have one, as seeds and as suggestions."""
+    """Compute all measures of one library.
+
+    Those of genre count only songs that have one, as seeds and as suggestions.
+    """
     _, member = membership(truth.genres)
     artists, albums = number_keys(truth.artists), number_keys(truth.albums)
 
@@ -105,13 +108,16 @@ def score(ranking: Ranking, truth: Truth) -> Scores:
 
 
 def lift(scores: Scores, baseline: Scores) -> Estimate | None:
-    """The same-genre share of the top ten by other artists, less chance, as a multiple of the baseline's."""
+    """Compute the same-genre share of the top ten by other artists, less chance, as a multiple of the baseline's."""
     ours, theirs = (each.measures["genre_by_others"] - each.measures["genre_by_chance"] for each in (scores, baseline))
     return ratio(ours, theirs, scores.artists)
 
 
 def ratio(above: PerSeed, below: PerSeed, artists: Sequence[str]) -> Estimate | None:
-    """The ratio of two sums over seeds. Whole artists are resampled, as one artist's songs succeed or fail together."""
+    """Estimate the ratio of two sums over seeds.
+
+    Whole artists are resampled, as one artist's songs succeed or fail together.
+    """
     known = np.flatnonzero(~np.isnan(above + below))
     if not below[known].sum():
         return None
@@ -134,7 +140,7 @@ def _mean_where(values: NDArray[Any], where: NDArray[np.bool_]) -> PerSeed:
 
 
 def _chance_of_a_mate(mates: Rows, others: int) -> PerSeed:
-    """How often ten songs drawn from `others` hold at least one of `mates`."""
+    """Work out how often ten songs drawn from `others` hold at least one of `mates`."""
     misses = np.clip(1 - mates[:, None] / (others - np.arange(min(TOP, others))), 0, 1)
     chance: PerSeed = 1 - misses.prod(axis=1)
     return chance

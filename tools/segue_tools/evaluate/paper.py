@@ -13,7 +13,7 @@ CLASSES = 10
 
 
 def lda_space(features: Features, labels: Classes) -> Doubles | None:
-    """For each song, the share of its segments that Fisher's discriminant gives to each class.
+    """Compute for each song the share of its segments that Fisher's discriminant gives to each class.
 
     The songs that have labels are trained on. None if they hold fewer than two classes.
     """
@@ -29,7 +29,7 @@ def lda_space(features: Features, labels: Classes) -> Doubles | None:
 
 
 def cart_space(features: Features, labels: Classes) -> Doubles | None:
-    """The paper's profile: each song's likelihoods of ten classes, from a tree trained as `lda_space` is."""
+    """Compute the paper's profile: each song's likelihoods of ten classes, from a tree trained as `lda_space` is."""
     rows, member = _examples(labels)
     if member.shape[1] < 2:
         return None
@@ -38,7 +38,7 @@ def cart_space(features: Features, labels: Classes) -> Doubles | None:
 
 
 def _examples(labels: Classes) -> tuple[Rows, NDArray[np.bool_]]:
-    """The songs in the ten largest classes, and which of those classes each is in."""
+    """Return the songs in the ten largest classes, and which of those classes each is in."""
     largest = {name for name, _ in class_sizes(labels).most_common(CLASSES)}
     _, member = membership([tuple(name for name in song if name in largest) for song in labels])
     rows = np.flatnonzero(member.any(axis=1))

@@ -60,7 +60,7 @@ def evaluate_library(
 def evaluate(
     collection: Collection, *, by: str = "genre", jobs: int | None = None, progress: Progress = QUIET
 ) -> Report:
-    """`by` names the label set in the collection's truth."""
+    """Score every model, and make the report. `by` names the label set in the collection's truth."""
     _check(collection, by)
     scores = score_models(collection, jobs=jobs, progress=progress)
     truth = collection.truth
@@ -74,7 +74,7 @@ def evaluate(
 
 
 def score_models(collection: Collection, *, jobs: int | None = None, progress: Progress = QUIET) -> dict[str, Scores]:
-    """Each model's scores on both folds, trained each time with the other fold's tags."""
+    """Compute each model's scores on both folds, trained each time with the other fold's tags."""
     scores = defaultdict(list)
     for number, rows in enumerate(collection.folds(), 1):
         taught, truth = collection.hiding(rows), collection.truth.take(rows)
@@ -86,7 +86,10 @@ def score_models(collection: Collection, *, jobs: int | None = None, progress: P
 
 
 def tables(scores: Mapping[str, Scores], by: str = "genre") -> dict[str, Table]:
-    """West and Lamere's tables 3 to 6, and the stricter measures. A table that the tags leave empty is left out."""
+    """Make West and Lamere's tables 3 to 6, and the stricter measures.
+
+    A table that the tags leave empty is left out.
+    """
     tags = {"genre": by, "artist": "artist", "album": "album"}
     found = {
         "distance": Table(

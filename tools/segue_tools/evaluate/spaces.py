@@ -20,7 +20,7 @@ from segue_tools.messages import QUIET, Progress
 
 
 def paper_spaces(collection: Collection, *, jobs: int | None = None, progress: Progress = QUIET) -> dict[str, Doubles]:
-    """Marsyas, and LDA and CART if there are labels to train them on: genres, or else the first set there is."""
+    """Place the songs by Marsyas, and by LDA and CART if there are labels: genres, or else the first set there is."""
     spaces = {"Marsyas": marsyas_space(collection, jobs=jobs, progress=progress)}
     labels = collection.sets.get("genre") or next(iter(collection.sets.values()), [])
     for name, space in (("LDA", lda_space), ("CART", cart_space)):
@@ -30,7 +30,10 @@ def paper_spaces(collection: Collection, *, jobs: int | None = None, progress: P
 
 
 def marsyas_space(collection: Collection, *, jobs: int | None = None, progress: Progress = QUIET) -> Doubles:
-    """The thirty features, each scaled from 0 to 1. They need the audio again, so they are kept for the next time."""
+    """Compute the thirty features, each scaled from 0 to 1.
+
+    They need the audio again, so they are kept for the next time.
+    """
     cache = collection.state / f"marsyas-{marsyas.VERSION}.npz"
     try:
         with np.load(cache) as saved:

@@ -37,7 +37,7 @@ _NOTHING_YET = Remembered(
 
 
 def known_ids(folder: Path) -> dict[str, int]:
-    """Each path's id. Where the newest export can't be read whole, the one before it fills in."""
+    """Read each path's id. Where the newest export can't be read whole, the one before it fills in."""
     directory = folder / layout.FOLDER
     head = commit.read_head(str(directory))
     ids: dict[str, int] = {}
@@ -53,7 +53,7 @@ def known_ids(folder: Path) -> dict[str, int]:
 
 
 def slots_by_age(directory: Path) -> list[int]:
-    """The live slot, then the other. With no head, the live one is that whose history has come furthest."""
+    """List the live slot, then the other. With no head, the live one is that whose history has come furthest."""
     if head := commit.read_head(str(directory)):
         return [head.slot & 1, 1 - head.slot & 1]
 
@@ -65,7 +65,7 @@ def slots_by_age(directory: Path) -> list[int]:
 
 
 def last_generation(directory: Path) -> int:
-    """Raises NewerFormatError if any file is a later Segue's."""
+    """Find the highest generation in any file. Raises NewerFormatError if one is a later Segue's."""
     headers: list[layout.Head | SongsHeader | HistoryHeader | None] = [commit.read_head(str(directory))]
     for slot in (0, 1):
         songs, history = (directory / layout.slot_name(kind, slot) for kind in ("songs", "history"))
@@ -103,7 +103,7 @@ def remembered(directory: Path, slot: int) -> Remembered | None:
 
 
 def _ids(directory: Path, slot: int, data: bytes, header: HistoryHeader) -> NDArray[np.uint64] | None:
-    """From the history's own list; if that is damaged, from the songs file of the same export."""
+    """Read the ids from the history's own list; if that is damaged, from the songs file of the same export."""
     listed = data[header.ids_at : header.size - 4 * header.orphans]
     if layout.is_sealed(listed):
         ids = np.frombuffer(listed[:-4], "<u8")
@@ -148,7 +148,10 @@ def _read(directory: Path, kind: str, slot: int, size: int = -1) -> bytes:
 
 
 def build_history(ids: NDArray[np.uint64], generation: int, old: Remembered | None) -> bytes:
-    """Songs that have left the library are kept as orphans, so that their history is there if they come back."""
+    """Build the history file of a new export.
+
+    Songs that have left the library are kept as orphans, so that their history is there if they come back.
+    """
     old = old or _NOTHING_YET
     by_id = np.argsort(ids)
     moved_to = by_id[np.searchsorted(ids, old.ids, sorter=by_id) % len(ids)]

@@ -53,7 +53,7 @@ def no_cells(sound: Sounds) -> Cells:
 
 
 def make_cells(sound: Sounds) -> Cells:
-    """k-means cells, with neighbouring cells side by side so that reads are few and long."""
+    """Part the songs into k-means cells, with neighbouring cells side by side so that reads are few and long."""
     random = np.random.default_rng(0)
     count = min(len(sound), round(_CELLS_PER_ROOT * len(sound) ** 0.5))
     centres = k_means(sound[random.permutation(len(sound))[: count * _SAMPLE_PER_CELL]], count)
@@ -70,7 +70,7 @@ def make_cells(sound: Sounds) -> Cells:
 
 
 def _tour(centres: Floats) -> Rows:
-    """An order that keeps near centres together: halve along the widest direction, and join the halves' near ends."""
+    """Order centres so that near ones stay together: halve along the widest direction, and join the near ends."""
     if len(centres) < 3:
         return np.arange(len(centres))
     centred = centres - centres.mean(axis=0)
@@ -98,7 +98,7 @@ class Draft(Storage):
         return len(data)
 
     def nearest(self, songs: NDArray[np.intp], *, exact: bool = False) -> NDArray[np.uint32]:
-        """By song and rank: the neighbour, and its squared distance."""
+        """Find, by song and rank, each neighbour and its squared distance."""
         count = min(NEIGHBOURS, self.kernel.songs - 1)
         found = np.zeros((len(songs), count, 2), np.uint32)
         matches = ffi.from_buffer("segue_match[]", found)
@@ -107,13 +107,13 @@ class Draft(Storage):
         return found
 
     def spreads(self) -> NDArray[np.float64]:
-        """Each song's mean squared distance to its nearest."""
+        """Measure each song's mean squared distance to its nearest."""
         distances = self.nearest(np.arange(self.kernel.songs))[:, :, 1]
         spreads: NDArray[np.float64] = distances.sum(axis=1, dtype=np.float64) / max(distances.shape[1], 1)
         return spreads
 
     def widen_reach(self) -> int:
-        """The least reach, from the present one up, that finds nearly all of the true top ten."""
+        """Find the least reach, from the present one up, that finds nearly all of the true top ten."""
         seeds = np.random.default_rng(0).choice(self.kernel.songs, _RECALL_SEEDS)
         tenth = self.nearest(seeds, exact=True)[:, -1:, 1]
         furthest = self.kernel.songs * _MAX_RUNS // self.kernel.cells

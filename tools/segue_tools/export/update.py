@@ -33,7 +33,7 @@ _RECORD = "exported.json"  # by folder: what went into its last export, and what
 
 
 def choose_destination(music: Path, *, to: Path | None = None, index: Path | None = None, probe: bool = True) -> Synced:
-    """The player's music folder, the index folder, or the music folder; if that is read-only, the desktop's own.
+    """Choose the player's music folder, the index folder, or the music folder; if that is read-only, the desktop's own.
 
     Unless `probe`, a folder's permissions are taken at their word, and nothing is touched.
     """
@@ -106,7 +106,7 @@ def _by_row(catalogue: Catalogue, known: Mapping[str, int]) -> dict[int, int]:
 def describe_all(
     catalogue: Catalogue, contents: Contents, model: Model, values: NDArray[np.float64]
 ) -> tuple[list[Details], NDArray[np.float64]]:
-    """The details and values of an export's songs. Genres are classed and guessed over the whole library."""
+    """Collect the details and values of an export's songs. Genres are classed and guessed over the whole library."""
     entries, rows = catalogue.songs, list(contents.rows)
     paths, ids = list(contents.paths), list(contents.ids)
     if (own := contents.own) and own.songs:
@@ -138,7 +138,10 @@ def update_export(
     *,
     stand_in: Path | None = None,
 ) -> ExportReport:
-    """With a `stand_in`, a copy of the real folder, only that is written."""
+    """Write the export, unless it already holds just what would be written.
+
+    With a `stand_in`, a copy of the real folder, only that is written.
+    """
     folder = stand_in or synced.folder
     values = song_values(catalogue, model, progress)
     weights = weights_for(catalogue, model, values, progress)
@@ -176,7 +179,7 @@ def _digest(catalogue: Catalogue, contents: Contents, binaries: bytes) -> str:
 
 
 def _outcome(folder: Path) -> str:
-    """Differs once a song has been added on the player, or another desktop has exported here."""
+    """Sum an export up in a text that changes when a song is added on the player, or another desktop exports."""
     with segue.open(folder) as library:
         head = library.export().head
     return f"{head.generation} {head.added} {head.songs_crc} {head.model_crc} {head.weights_crc}"

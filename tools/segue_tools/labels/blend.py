@@ -15,7 +15,7 @@ _UNKNOWN = 0.5  # a missing genre or year is neither like nor unlike any other
 
 
 def similar_with_tags(library: Library, song: SongName, weight: float, count: int = 10) -> list[Match]:
-    """`library.similar`, with tags counting for `weight`: 0 is sound alone, and 1 leaves sound only to break ties.
+    """Find similar songs with tags counting for `weight`: 0 is sound alone, and 1 leaves sound only to break ties.
 
     Songs whose tags have nothing in common count as far apart as the seed and the library's median song.
     """
@@ -36,7 +36,7 @@ def similar_with_tags(library: Library, song: SongName, weight: float, count: in
 
 
 def tag_distance(a: Song, b: Song) -> float:
-    """From 0, for the same genres, artist, album and year, to 1. A guessed genre is sound, not a tag."""
+    """Measure from 0, for the same genres, artist, album and year, to 1. A guessed genre is sound, not a tag."""
     ours, theirs = _genres(a), _genres(b)
     genre = 1 - len(ours & theirs) / len(ours | theirs) if ours and theirs else _UNKNOWN
     year = min(abs(a.year - b.year) / _FAR_YEARS, 1) if a.year and b.year else _UNKNOWN

@@ -93,7 +93,10 @@ def edit_genres(
 def edit_sets(
     choices: Choices, *, table: Table | None = None, remove: Sequence[str] = (), use: Sequence[str] | None = None
 ) -> Choices:
-    """A table's columns become label sets in use, each in place of any that was imported under its name before."""
+    """Remove, import and choose label sets.
+
+    A table's columns become label sets in use, each in place of any that was imported under its name before.
+    """
     for name in choices.using(remove).sets:
         if name not in choices.imported:
             raise SegueError(f'No "{name}" labels were imported. To stop training on them, choose others with --use.')
@@ -108,7 +111,7 @@ def edit_sets(
 
 
 def _known(songs: Sequence[Tagged], choices: Choices, genre: str) -> str:
-    """The usual spelling of a genre or class of this library."""
+    """Return the usual spelling of a genre or class of this library."""
     _, assigned = genre_classes(songs, choices)
     present = {*assigned.class_of, *map(genre_key, filter(None, assigned.class_of.values()))}
     if genre_key(genre) in present:

@@ -31,13 +31,13 @@ class Truth:
 
 
 def number_keys(keys: Sequence[str]) -> Rows:
-    """Equal numbers for equal keys, counted from 0. Each empty key gets a number of its own."""
+    """Number the keys from 0, equal keys alike. Each empty key gets a number of its own."""
     numbers: dict[str | int, int] = {}
     return np.array([numbers.setdefault(key or row, len(numbers)) for row, key in enumerate(keys)], np.intp)
 
 
 def membership(classes: Sequence[tuple[str, ...]]) -> tuple[list[str], NDArray[np.bool_]]:
-    """The sorted class names, and whether each song (row) is in each class (column)."""
+    """Return the sorted class names, and whether each song (row) is in each class (column)."""
     names = sorted({name for song in classes for name in song})
     column = {name: index for index, name in enumerate(names)}
     member = np.zeros((len(classes), len(names)), bool)
@@ -47,7 +47,7 @@ def membership(classes: Sequence[tuple[str, ...]]) -> tuple[list[str], NDArray[n
 
 
 def artist_folds(artists: Sequence[str], genres: Sequence[tuple[str, ...]], *, count: int = 2, seed: int = 0) -> Rows:
-    """Each song's fold. An artist's songs stay together, and each genre is divided as evenly as that allows."""
+    """Choose each song's fold. An artist's songs stay together, and each genre is divided as evenly as that allows."""
     songs_by = defaultdict(list)
     for row, artist in enumerate(number_keys(artists)):
         songs_by[artist].append(row)
@@ -74,7 +74,10 @@ class Discriminant:
 
     @classmethod
     def fit(cls, points: NDArray[Any], member: NDArray[np.bool_], *, shrinkage: float = 0.01) -> Self:
-        """`member` is by point and class, and every class needs a point."""
+        """Fit the classes' means and their shared covariance.
+
+        `member` is by point and class, and every class needs a point.
+        """
         rows, classes = np.nonzero(member)
         means = member.T @ points.astype(float) / member.sum(axis=0)[:, None]
         residuals = points[rows] - means[classes]
@@ -83,5 +86,5 @@ class Discriminant:
         return cls(means, np.asarray(np.linalg.solve(within, means.T), np.float64))
 
     def scores(self, points: NDArray[Any]) -> Doubles:
-        """Log likelihoods by point and class, less a constant for each point."""
+        """Compute log likelihoods by point and class, less a constant for each point."""
         return np.asarray(points @ self.directions - (self.means * self.directions.T).sum(axis=1) / 2)

@@ -26,35 +26,35 @@ MAX_CLASSES = 24
 
 @lru_cache(maxsize=1 << 16)
 def key(name: str) -> str:
-    """Equal for the spellings of one name: "Hip-Hop", "hip hop" and "HipHop"."""
+    """Make a key that is equal for the spellings of one name: "Hip-Hop", "hip hop" and "HipHop"."""
     return simplify(name).removesuffix(" music").replace(" ", "") or name.strip("?-–. ")
 
 
 def label_key(name: str) -> str:
-    """Like `key`, for labels in which signs may matter: "C#" is not "C", nor "-1" "1"."""
+    """Make a key as `key` does, for labels in which signs may matter: "C#" is not "C", nor "-1" "1"."""
     return _SLACK.sub("", unicodedata.normalize("NFKC", name).casefold())
 
 
 def genre_key(name: str) -> str:
-    """Also equal for a genre's other names, such as "Rap"."""
+    """Make a key that is also equal for a genre's other names, such as "Rap"."""
     return key(SAME_AS.get(key(name), name))
 
 
 def names_in(tag: str) -> list[str]:
-    """The names in a tag that may hold several."""
+    """List the names in a tag that may hold several."""
     parts = _SEPARATOR.split(_SONGWRITER.sub("-", _NOT_A_NAME.sub("", tag)))
     names = (" ".join(part.split()).removeprefix("& ") for part in parts)
     return [name for name in names if key(name)]
 
 
 def genres_in(tag: str) -> list[str]:
-    """The genres in a tag, with ID3's numbers spelled out, and without "Unknown" and its kin."""
+    """List the genres in a tag, with ID3's numbers spelled out, and without "Unknown" and its kin."""
     spelled = ";".join(_NUMBER.sub(_numbered, part) for part in re.split("[;\0]", tag))
     return [name for name in names_in(spelled) if key(name) not in NO_GENRE]
 
 
 def usual_spellings(counts: Mapping[str, int], key: Callable[[str], str]) -> dict[str, str]:
-    """By key, the name that is typed most often."""
+    """Find for each key the name that is typed most often."""
     return {key(name): name for name in sorted(counts, key=lambda name: (counts[name], not name.islower(), name))}
 
 
@@ -79,7 +79,9 @@ class GenreClasses:
 
 
 def assign_classes(tags: Sequence[str], artists: Sequence[str], edits: Mapping[str, str]) -> GenreClasses:
-    """A genre with enough songs is a class. A rarer one joins its parent: "Deep House", "House", "Electronic".
+    """Give each genre tag its classes.
+
+    A genre with enough songs is a class. A rarer one joins its parent: "Deep House", "House", "Electronic".
 
     So a library of nothing but dance music keeps its fine distinctions. `edits` come first: they send a genre to
     another, to itself (it stays a class however rare), or to "" (it is ignored).
@@ -134,7 +136,7 @@ def _classes(
     moves: Mapping[str, str],
     enough: Callable[[set[str]], bool],
 ) -> set[str]:
-    """From the finest genres up: each either has enough songs or hands them to its parent."""
+    """Choose the classes from the finest genres up: each either has enough songs or hands them to its parent."""
     gathered = defaultdict(set, {genre: set(tags) for genre, tags in tags_of.items()})
     depth = {step: len(_line(step, parents)) for genre in tags_of for step in _line(genre, parents)}
     asked_for = set(moves.values())
@@ -156,7 +158,7 @@ def _parents(names: Mapping[str, str], moves: Mapping[str, str]) -> dict[str, st
 
 
 def _wider(genre: str, names: Mapping[str, str]) -> str:
-    """The genre's family, else the longest known name that ends it ("Surf Rock"), else one that starts it."""
+    """Find the genre's family, else the longest known name that ends it ("Surf Rock"), else one that starts it."""
     if genre in PARENT:
         return key(PARENT[genre])
     words = simplify(names[genre]).split()
@@ -169,7 +171,7 @@ def _wider(genre: str, names: Mapping[str, str]) -> str:
 
 
 def _line(genre: str, parents: Mapping[str, str]) -> list[str]:
-    """A genre, its parent, and so on."""
+    """List a genre, its parent, and so on."""
     line = [genre]
     while (parent := parents.get(line[-1])) and parent not in line:
         line.append(parent)

@@ -21,7 +21,7 @@ _SURE = 1.28  # standard errors: the precision is reached with 90% confidence
 def name_genres(
     songs: Sequence[Tagged], choices: Choices, values: NDArray[Any], groups: Sequence[str]
 ) -> list[tuple[str, bool]]:
-    """Each song's `Details.genre` and `genre_is_guess`, from its tag or else from its 64 values."""
+    """Work out each song's `Details.genre` and `genre_is_guess`, from its tag or else from its 64 values."""
     tags, assigned = genre_classes(songs, choices)
     named = [(";".join(assigned.shown[tag]), False) for tag in tags]
     untagged = np.array([not genre for genre, _ in named], bool)
@@ -51,7 +51,7 @@ def name_genres(
 
 
 def _support(points: NDArray[Any], member: NDArray[np.bool_], unknown: NDArray[Any]) -> Doubles:
-    """Each class's probability for the unknown songs."""
+    """Compute each class's probability for the unknown songs."""
     present = member.any(axis=0)
     support = np.zeros((len(unknown), member.shape[1]))
     if present.sum() > 1:
@@ -61,7 +61,7 @@ def _support(points: NDArray[Any], member: NDArray[np.bool_], unknown: NDArray[A
 
 
 def _threshold(confidence: Doubles, right: NDArray[np.bool_]) -> float:
-    """The lowest confidence above which the held-out guesses were surely right often enough; infinite if none."""
+    """Find the lowest confidence above which the held-out guesses were surely right often enough; infinite if none."""
     order = np.argsort(-confidence)
     count = np.arange(1, len(order) + 1)
     margin = _SURE * np.sqrt(PRECISION * (1 - PRECISION) / count)

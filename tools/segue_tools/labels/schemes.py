@@ -42,7 +42,7 @@ class Schemes:
 
     @classmethod
     def fit(cls, classes: Sequence[str], support: Doubles, labels: Classes) -> Self:
-        """From the degrees of support, by song and class, of songs whose labels are known."""
+        """Fit the schemes from the degrees of support, by song and class, of songs whose labels are known."""
         names, member = membership(labels)
         # With no example to go by, a class must have half as much support again as an even share.
         thresholds = np.full(len(classes), 1.5 / len(classes))
@@ -64,7 +64,7 @@ class Schemes:
 
 
 def _best_threshold(support: Doubles, member: NDArray[np.bool_]) -> float:
-    """Halfway between the two examples at which precision and recall balance best (the highest F1)."""
+    """Find the threshold, halfway between two examples, at which precision and recall balance best (by F1)."""
     order = np.argsort(-support)
     f1 = np.cumsum(member[order]) / (np.arange(1, len(order) + 1) + member.sum())
     last = int(f1.argmax())
@@ -83,7 +83,10 @@ class Classification:
 
 
 def classify(library: Library, song: Song) -> list[Classification]:
-    """One for each label set of the exported model. A library synced elsewhere has no examples on this desktop."""
+    """Classify a song by each label set of the exported model.
+
+    A library synced elsewhere has no examples on this desktop.
+    """
     synced = synced_into(Path(library.folder))
     catalogue = Catalogue(synced.music if synced else Path(library.music))
     model = Model.from_bytes(library.model_bytes())

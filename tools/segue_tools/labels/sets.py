@@ -43,7 +43,7 @@ class Choices:
         return replace(self, sets=tuple(dict.fromkeys(by_key[key(name)] for name in sets)))
 
     def sending(self, genre: str, target: str) -> "Choices":
-        """With a genre sent to another class, to itself to keep it apart, or to "" to ignore it."""
+        """Return the choices with a genre sent to another class, to itself to keep it apart, or to "" to ignore it."""
         # The newest edit wins: an older one that sends the target elsewhere could send it straight back.
         edits = self.without(genre).without(target).genres
         return replace(self, genres={**edits, genre: target})
@@ -74,7 +74,10 @@ def load_choices(state: Path) -> Choices:
 
 
 def change_choices(state: Path, change: Callable[[Choices], Choices]) -> tuple[Choices, bool]:
-    """The choices after a change, and whether they differ and so were saved. A sync under way need not end first."""
+    """Change the choices, and return them with whether they differ and so were saved.
+
+    A sync under way need not end first.
+    """
     with FileLock(state / f"{_FILE}.lock"):
         before = load_choices(state)
         after = change(before)
@@ -93,7 +96,7 @@ class Tagged:
 
 
 def label_sets(songs: Sequence[Tagged], choices: Choices) -> dict[str, Classes]:
-    """The chosen sets that have at least two classes to tell apart, as `train` takes them."""
+    """Return the chosen sets that have at least two classes to tell apart, as `train` takes them."""
     sets = {name: label_set(songs, choices, name) for name in choices.sets}
     return {name: classes for name, classes in sets.items() if len(class_sizes(classes)) > 1}
 
@@ -115,7 +118,7 @@ def label_set(songs: Sequence[Tagged], choices: Choices, name: str) -> Classes:
 
 
 def genre_classes(songs: Sequence[Tagged], choices: Choices) -> tuple[list[str], GenreClasses]:
-    """Each song's genre tag, or the imported one that overrides it, and what becomes of those tags."""
+    """Return each song's genre tag, or the imported one that overrides it, and what becomes of those tags."""
     imported = choices.imported.get("genre", {})
     tags = [imported.get(song.id, song.genre) for song in songs]
     return tags, assign_classes(tags, [song.artist for song in songs], choices.genres)
@@ -126,7 +129,7 @@ def class_sizes(classes: Classes) -> Counter[str]:
 
 
 def top_folders(paths: Sequence[str]) -> Classes:
-    """The first folder in which the songs' paths differ."""
+    """Find the first folder in which the songs' paths differ."""
     folders = [posixpath.dirname(path).split("/") for path in paths]
     level = 0
     while folders and all(len(each) > level + 1 and each[level] == folders[0][level] for each in folders):

@@ -30,7 +30,10 @@ class Table:
 
 
 def read_table(path: Path, songs: Sequence[Details]) -> Table:
-    """A row names a song by its path, or songs by any of artist, album and title. Rows for one song add up."""
+    """Read a CSV file of labels.
+
+    A row names a song by its path, or songs by any of artist, album and title. Rows for one song add up.
+    """
     headings, rows = _parse(path)
     by_path = next((heading for heading in headings if heading in _PATH_HEADINGS), None)
     naming = [by_path] if by_path else [heading for heading in _TAG_HEADINGS if heading in headings]
@@ -74,7 +77,10 @@ def read_table(path: Path, songs: Sequence[Details]) -> Table:
 
 
 def _parse(path: Path) -> tuple[list[str], list[_Row]]:
-    """The headings and the rows under them. The heading row tells the separator; titles above it are passed over."""
+    """Return the headings and the rows under them.
+
+    The heading row tells the separator; titles above it are passed over.
+    """
     lines = io.StringIO(read_text(path)).readlines()
     for number, line in enumerate(lines, 1):
         for delimiter in _DELIMITERS:
@@ -110,13 +116,16 @@ def _names_songs(heading: str) -> bool:
 
 
 def _endings(path: str) -> list[str]:
-    """A path and its ever shorter ends, without the differences between Windows, macOS and Linux."""
+    """List a path and its ever shorter ends, without the differences between Windows, macOS and Linux."""
     parts = unicodedata.normalize("NFC", path).casefold().replace("\\", "/").removeprefix("./").split("/")
     return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 def _same_file(one: str, other: str) -> bool:
-    """One path may start higher up than the other, but "a/01.mp3" is not "b/01.mp3"."""
+    """Tell whether two paths name one file.
+
+    One path may start higher up than the other, but "a/01.mp3" is not "b/01.mp3".
+    """
     ones, others = _endings(one), _endings(other)
     return ones[0] in others or others[0] in ones
 

@@ -32,7 +32,7 @@ class Drive:
         return (self.root / ROCKBOX / "playback.log").is_file()
 
     def fingerprint(self) -> list[int]:
-        """Differs once any log has changed. FAT's times are too coarse to go by."""
+        """Checksum the logs, to tell when any has changed. FAT's times are too coarse to go by."""
         logs = [*self.root.glob(f"{ROCKBOX}/*.[lL][oO][gG]"), *(self.root / name for name in SCROBBLER_LOGS)]
         return [zlib.crc32(log.read_bytes()) for log in sorted(logs) if log.is_file()]
 
@@ -41,7 +41,7 @@ class Drive:
 
 
 def find_drive(music: Path, named: Path | None = None) -> Drive | None:
-    """The drive that is `named`, or else the one around the music."""
+    """Find the drive that is `named`, or else the one around the music."""
     if named is None:
         return next((Drive(folder) for folder in _up_to_mount(music) if _has_logs(folder)), None)
     root = named.resolve().parent if named.name == ROCKBOX else named.resolve()
@@ -51,7 +51,10 @@ def find_drive(music: Path, named: Path | None = None) -> Drive | None:
 
 
 def path_on_player(folder: Path, drive: Drive | None) -> str:
-    """What the player calls a folder, with no slash at the end. One that is not on its own drive is on a card."""
+    """Return what the player calls a folder, with no slash at the end.
+
+    One that is not on its own drive is on a card.
+    """
     folder = folder.resolve()
     if drive and drive.holds(folder):
         volume, top = "", drive.root

@@ -75,7 +75,10 @@ class Keys:
 
 
 def read_lines(path: Path) -> list[str]:
-    """The last is whatever follows the last line ending. Paths keep their bytes, whether UTF-8 or not."""
+    """Read a log's lines.
+
+    The last is whatever follows the last line ending. Paths keep their bytes, whether UTF-8 or not.
+    """
     text = path.read_bytes().decode(errors="surrogateescape")
     # Rockbox writes a byte order mark each time it appends, and a power cut can leave zeros.
     return [line.strip("\ufeff\0 ") for line in re.split(r"\r\n?|\n", text)]
@@ -90,7 +93,7 @@ Session = list[Timed]  # from one boot, or the top of a file, to the next
 
 
 def read_sessions(rockbox: Path) -> list[Session]:
-    """Oldest first, and each line once."""
+    """Read the playback logs, oldest first and each line once."""
     files = {file.name.lower(): file for file in rockbox.iterdir() if file.is_file()}
     numbered = sorted((int(match[1]), name) for name in files if (match := _NUMBERED.fullmatch(name)))
     names = [*(name for _, name in numbered), "playback.log"]
@@ -116,7 +119,10 @@ def logged_listens(sessions: list[Session]) -> Iterator[Listen]:
 
 
 def _endings(session: Session) -> Iterator[tuple[Timed, Ending]]:
-    """A session's last song was stopped: by switching off, or by the USB cable."""
+    """Tell how each song of a session ended.
+
+    A session's last song was stopped: by switching off, or by the USB cable.
+    """
     for timed, following in zip(session, [*session[1:], None], strict=True):
         if timed.line.song and timed.line.played >= timed.line.length - _END_SECONDS:
             yield timed, "finished"
@@ -159,7 +165,10 @@ def _parse(text: str, keys: Keys, *, has_clock: bool, whole: bool) -> Timed:
 
 
 def read_rows(file: Path) -> list[Line]:
-    """Oldest first. A row says only whether half of the song was heard, so it has played for all or nothing."""
+    """Read a scrobbler log, oldest first.
+
+    A row says only whether half of the song was heard, so it has played for all or nothing.
+    """
     keys, texts = Keys(), read_lines(file)
     rows = {}
     for number, text in enumerate(texts, 1):
@@ -177,7 +186,7 @@ def read_rows(file: Path) -> list[Line]:
 
 
 def scrobbled_listens(rows: list[Line]) -> Iterator[Listen]:
-    """Rows of one song, back to back, are a stop and a resume."""
+    """Gather rows into listens. Rows of one song, back to back, are a stop and a resume."""
     runs = [list(run) for _, run in itertools.groupby(rows, key=lambda row: row.song or row.key)]
     for number, run in enumerate(runs, 1):
         last, following = run[-1], runs[number][0] if number < len(runs) else run[-1]

@@ -53,12 +53,12 @@ def same_length(a: float, b: float) -> bool:
 
 
 def stem_key(path: str) -> str:
-    """Equal for a file and its transcode, in any case and Unicode form."""
+    """Make a key that is equal for a file and its transcode, in any case and Unicode form."""
     return simplify_path(splitext(path)[0])
 
 
 def loose_key(path: str) -> str:
-    """Equal, too, when accents were dropped, or characters that FAT forbids were dropped or replaced."""
+    """Make a key that is also equal when accents, or characters that FAT forbids, were dropped or replaced."""
     return "/".join(map(_letters, splitext(path)[0].split("/")))
 
 
@@ -72,7 +72,7 @@ def song_key(artist: str, title: str) -> tuple[str, str]:
 
 
 def closest(namesakes: Iterable[Candidate], album: str, duration: float) -> Candidate | None:
-    """Of songs with one artist and title, the one that is this long, from this album if there is a choice."""
+    """Choose among songs with one artist and title the one that is this long, from this album if there is a choice."""
     fitting = (song for song in namesakes if same_length(song.duration, duration))
     return min(
         fitting, key=lambda song: (simplify(song.album) != simplify(album), abs(song.duration - duration)), default=None
@@ -88,7 +88,7 @@ class Header(NamedTuple):
 
 
 def read_headers(player: Path, stamps: Mapping[str, str], state: Path, progress: Progress) -> dict[str, Header]:
-    """Of the files in `stamps`, by their paths from `player`."""
+    """Read the tags and lengths of the files in `stamps`, by their paths from `player`."""
     headers = {path: header for path, header in _remembered(state).items() if stamps.get(path) == header.stamp}
     if unread := [path for path in stamps if path not in headers]:
         progress.begin("Reading the player's tags", len(unread))
@@ -120,7 +120,7 @@ def _remembered(state: Path) -> dict[str, Header]:
 
 
 def choose_ids(player: Path, held: Mapping[str, Entry], catalogue: Catalogue) -> dict[str, int]:
-    """An id for each path, given the song that lies there."""
+    """Choose an id for each path, given the song that lies there."""
     known = known_ids(player)
     unclaimed = set(known.values())
     ids: dict[str, int] = {}
@@ -200,7 +200,7 @@ def songs_on(
 
 
 def _by_path(paths: Collection[str], songs: Sequence[Entry]) -> dict[str, list[int]]:
-    """For each of the player's paths, the rows whose paths come nearest to it."""
+    """Find for each of the player's paths the rows whose paths come nearest to it."""
     named: dict[str, list[int]] = {}
     rows: dict[str, list[int]] = {}
     for key in (str, stem_key, loose_key):
@@ -218,7 +218,10 @@ def _by_path(paths: Collection[str], songs: Sequence[Entry]) -> dict[str, list[i
 
 
 def _not_ignored(files: Mapping[str, str], named: Collection[str], ignored: Collection[str]) -> Mapping[str, str]:
-    """Tools that copy music often leave the markers behind, and an audiobook must not come back in that way."""
+    """Drop the files that the desktop ignores.
+
+    Tools that copy music often leave the markers behind, and an audiobook must not come back in that way.
+    """
     hidden = {key for path in ignored for key in (loose_key(path), loose_key(f"{path}/_").removesuffix("/_"))}
 
     def is_hidden(path: str) -> bool:
@@ -228,7 +231,7 @@ def _not_ignored(files: Mapping[str, str], named: Collection[str], ignored: Coll
 
 
 def _copies(files: Mapping[str, str], named: Mapping[str, list[int]], songs: Sequence[Entry]) -> dict[str, int]:
-    """Files with the path and the size of one song. They need not be opened."""
+    """Match files with the path and the size of one song. They need not be opened."""
 
     def size(stamp: str) -> str:
         return stamp.partition(" ")[0]
@@ -240,7 +243,10 @@ def _copies(files: Mapping[str, str], named: Mapping[str, list[int]], songs: Seq
 def _transcodes(
     headers: Mapping[str, Header], named: Mapping[str, list[int]], songs: Sequence[Entry]
 ) -> dict[str, int]:
-    """Files with the path and the length of one song. "Unknown Album/01" may well be another song on the player."""
+    """Match files with the path and the length of one song.
+
+    "Unknown Album/01" may well be another song on the player.
+    """
     found = {}
     for path, header in headers.items():
         rows = [row for row in named.get(path, ()) if same_length(songs[row].duration, header.duration)]

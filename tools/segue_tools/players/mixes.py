@@ -50,7 +50,7 @@ _SEEDS = 8  # as many as take turns in a mix
 
 
 def estimate_liking(sound: Floats, opinions: Mapping[int, Opinion]) -> Floats:
-    """For each row of `sound`: below 0 where songs like it are skipped more than is usual, above where less.
+    """Estimate the liking for each row of `sound`: below 0 where songs like it are skipped more than is usual.
 
     It is a Gaussian process over the latest opinions, which are given by row. A faded one is trusted less.
     """
@@ -73,21 +73,24 @@ def estimate_liking(sound: Floats, opinions: Mapping[int, Opinion]) -> Floats:
 
 
 def _verdict(opinion: Opinion) -> float:
-    """From -1 to 1; nearer 0 when it is less sure."""
+    """Rate an opinion from -1 to 1; nearer 0 when it is less sure."""
     if opinion.loved or opinion.banned:
         return 1 if opinion.loved else -1
     return min(opinion.score / _FULL_PLAY, 1) if opinion.score > 0 else max(opinion.score / _FULL_SKIP, -1)
 
 
 def find_corners(sound: Floats, usual: NDArray[np.intp]) -> NDArray[np.intp]:
-    """Each song's corner. The `usual` rows place them: the same rows give the same corners."""
+    """Find each song's corner. The `usual` rows place them: the same rows give the same corners."""
     sample = sound[usual[:_SAMPLE]]  # in order of id, which is as good as shuffled
     count = min(MAX_CORNERS, max(1, round(len(usual) ** 0.5 / 2)))
     return nearest_centre(sound, k_means(sample, count, rounds=30))
 
 
 def name_corners(corners: Sequence[Sequence[Song]], energies: Sequence[float]) -> list[str]:
-    """Such as "Calm Jazz", "Rock and Metal" or "Lively Techno - Orbital". `energies` are the whole library's."""
+    """Name each corner, as in "Calm Jazz", "Rock and Metal" or "Lively Techno - Orbital".
+
+    `energies` are the whole library's.
+    """
     calm, lively = np.quantile(energies, [_NOTABLE_ENERGY, 1 - _NOTABLE_ENERGY])
     samples = [songs[:: len(songs) // _NAMING + 1] for songs in corners]
     every = [song for songs in samples for song in songs]
@@ -107,7 +110,7 @@ def name_corners(corners: Sequence[Sequence[Song]], energies: Sequence[float]) -
 
 
 def _subject(songs: Sequence[Song], folders: Iterable[str]) -> str:
-    """What most of them share: a genre in their tags, else an artist, else a folder."""
+    """Name what most of them share: a genre in their tags, else an artist, else a folder."""
     for names, share in (
         ((genre for song in songs if not song.genre_is_guess for genre in song.genre.split(";")), _GENRE_SHARE),
         ((song.artist for song in songs), _OTHER_SHARE),
@@ -121,7 +124,7 @@ def _subject(songs: Sequence[Song], folders: Iterable[str]) -> str:
 
 
 def _examples(songs: Sequence[Song]) -> list[str]:
-    """Its artists, the main one first; with no tags, its most typical song, which comes first."""
+    """List a corner's artists, the main one first; with no tags, its most typical song, which comes first."""
     return [_short(artist) for artist, _ in _commonest(song.artist for song in songs)] or [_short(songs[0].title)]
 
 
@@ -130,7 +133,7 @@ def _commonest(names: Iterable[str]) -> list[tuple[str, int]]:
 
 
 def _short(name: str) -> str:
-    """Whole words, as many as a player's screen has room for."""
+    """Cut a name to as many whole words as a player's screen has room for."""
     fitting = re.match(r".{1,24}(?=\s|$)", name.strip())
     return fitting[0] if fitting else name[:24]
 
@@ -142,7 +145,7 @@ class Mix:
 
 
 def make_mixes(library: Library, fits: Callable[[Song], bool], random_seed: int) -> list[Mix]:
-    """One for each corner of the library, then forgotten favourites and songs not yet heard, if there are any."""
+    """Make a mix for each corner of the library, then of any forgotten favourites and songs not yet heard."""
     return list(_Mixer(library, fits, random_seed).mixes())
 
 
@@ -201,7 +204,7 @@ class _Mixer:
         return [int(row) for row in rows[np.argsort(off_centre, kind="stable")]]
 
     def _seed(self, rows: Sequence[int]) -> int:
-        """At random, from the best-liked third."""
+        """Choose a seed at random, from the best-liked third."""
         ranked = sorted(self.random.sample(rows, len(rows)), key=lambda row: -self.liking[row])
         return self.random.choice(ranked[: len(ranked) // 3 + 1])
 

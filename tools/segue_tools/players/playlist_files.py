@@ -83,7 +83,10 @@ def place_for(mixes: Mixes, export: Path, music: Path, drive: Drive | None, *, t
 
 
 def _composed(locate: m3u.Locate) -> m3u.Locate:
-    """macOS shows the names on a FAT drive decomposed, though they are stored composed."""
+    """Compose the accents of each path.
+
+    macOS shows the names on a FAT drive decomposed, though they are stored composed.
+    """
     return lambda song: unicodedata.normalize("NFC", locate(song))
 
 
@@ -125,7 +128,7 @@ def _names(stem: str, suffix: str) -> Iterator[str]:
 
 
 def _contents(file: Path) -> bytes:
-    """Empty for anything that cannot be a playlist of ours."""
+    """Read a playlist's bytes, or nothing if the file cannot be a playlist of ours."""
     try:
         if file.suffix.lower() in (".m3u", ".m3u8") and not file.is_symlink() and 0 < file.stat().st_size < _LARGEST:
             return file.read_bytes()

@@ -74,7 +74,7 @@ class Ledger:
 
 
 def read_ledger(directory: Path, position: int) -> Ledger:
-    """The lines that a history at this position holds."""
+    """Read the lines that a history at this position holds."""
     copies = [directory / name for name in _COPIES if (directory / name).exists()]
     for copy in copies:
         data = copy.read_bytes()
@@ -98,13 +98,16 @@ def write_ledger(directory: Path, positions: dict[int, int], now: int) -> None:
 
 class Locator:
     def __init__(self, library: Library, music: str, former_ids: Mapping[str, int]) -> None:
-        """`music` is the player's name for the music folder. `former_ids` are by the paths of the export before."""
+        """Prepare to find songs in this library.
+
+        `music` is the player's name for the music folder. `former_ids` are by the paths of the export before.
+        """
         self._library = library
         self._music = simplify_path(_VOLUME.sub("", music)) + "/"
         self._former_ids = former_ids
 
     def song_of(self, line: Line) -> Song | str:
-        """The song, or why there is none."""
+        """Find the song, or why there is none."""
         if isinstance(line.song, Credit):
             return self._by_tags(line.song, line.length) or GONE
         if not line.song:
@@ -164,7 +167,10 @@ class Locator:
 
 
 def gather(drive: Drive, locator: Locator, seen: dict[int, int]) -> list[Listen]:
-    """Oldest first. Copies are entered in `seen`, the ledger's positions, to be known when the original has gone."""
+    """Gather all that the logs hold, oldest first.
+
+    Copies are entered in `seen`, the ledger's positions, to be known when the original has gone.
+    """
     sessions = read_sessions(drive.root / ROCKBOX) if drive.runs_rockbox else []
     logged = list(logged_listens(sessions))
     lines = [line for listen in logged for line in listen.lines if line.song]
@@ -189,7 +195,7 @@ def gather(drive: Drive, locator: Locator, seen: dict[int, int]) -> list[Listen]
 
 
 def keys_of(line: Line) -> list[int]:
-    """What the ledger must hold to know this line again, and its copy in the other kind of log."""
+    """List what the ledger must hold to know this line again, and its copy in the other kind of log."""
     return [line.key, _moment(line, scrobbled=not isinstance(line.song, str))] if line.time else [line.key]
 
 
@@ -198,7 +204,10 @@ def _moment(line: Line, *, scrobbled: bool) -> int:
 
 
 def _is_among(row: Line, timed: Sequence[Line], locator: Locator) -> bool:
-    """An export copies the time that a play ended. Older scrobblers note when it began, as the one before ended."""
+    """Tell whether a scrobbled row repeats a logged line.
+
+    An export copies the time that a play ended. Older scrobblers note when it began, as the one before ended.
+    """
     at = bisect.bisect_left(timed, row.time, key=lambda line: line.time)
     following = [line for line in timed[at : at + 2] if line.time - row.time <= line.played + STOP_SECONDS]
     if following and following[0].time == row.time:
@@ -209,7 +218,10 @@ def _is_among(row: Line, timed: Sequence[Line], locator: Locator) -> bool:
 
 
 def import_plays(library: Library, music: Path, drive: Drive, former_ids: Mapping[str, int]) -> Imported:
-    """`former_ids` are the ids by path of the export before this one, for songs that have moved since they played."""
+    """Put the logs' new plays in the history.
+
+    `former_ids` are the ids by path of the export before this one, for songs that have moved since they played.
+    """
     directory = Path(library.folder, layout.FOLDER)
     locator = Locator(library, path_on_player(music, drive), former_ids)
     with FileLock(directory / "imported.lock"):
@@ -240,13 +252,19 @@ def import_plays(library: Library, music: Path, drive: Drive, former_ids: Mappin
 
 
 def _counted_in_full(line: Line) -> bool:
-    """A song that was stopped near its end has had its play, however it goes on after the sync."""
+    """Tell whether a line has already counted as a play.
+
+    A song that was stopped near its end has had its play, however it goes on after the sync.
+    """
     judged = lib.segue_history_judge(round(line.length * 1000), round(line.played * 1000), lib.SEGUE_STOPPED, False)
     return bool(line.length and judged >= lib.SEGUE_PLAYED)
 
 
 def _when(line: Line, ledger: Ledger, now: int) -> float:
-    """A play from before the last import, or from the future, shows a wrong clock: it counts as of now."""
+    """Work out when a song ended.
+
+    A play from before the last import, or from the future, shows a wrong clock: it counts as of now.
+    """
     if not line.time:
         return 0
     when = line.time - (calendar.timegm(time.localtime(now)) - now)  # players keep local time, with no zone

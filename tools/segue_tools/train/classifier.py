@@ -44,7 +44,10 @@ class Examples:
 
 
 def fit_classifier(classes: tuple[str, ...], examples: Examples) -> Classifier:
-    """The three parts learn from all the examples. Their votes, and the trust in them, come from held-out artists."""
+    """Train one label set's classifier.
+
+    The three parts learn from all the examples. Their votes, and the trust in them, come from held-out artists.
+    """
     classifier = _fit_parts(classes, examples)
     folds = _folds(examples)
     if folds.max() == 0:
@@ -62,7 +65,10 @@ def fit_classifier(classes: tuple[str, ...], examples: Examples) -> Classifier:
 
 
 def borrowed(classifier: Classifier) -> Classifier:
-    """Another library's classifier, to name genres with. Only its trees carry over, and it has proved nothing here."""
+    """Adapt another library's classifier, to name genres with.
+
+    Only its trees carry over, and it has proved nothing here.
+    """
     silent = Linear.of(np.zeros(classifier.linear.matrix.shape))
     return replace(classifier, linear=silent, votes=np.array([1, 1, 0], np.float32), trust=0.0)
 
@@ -84,14 +90,14 @@ def _fit_parts(classes: tuple[str, ...], examples: Examples) -> Classifier:
 
 
 def _folds(examples: Examples) -> NDArray[np.intp]:
-    """Artists are dealt out class by class, so that every fold has its share of each."""
+    """Deal the artists into folds class by class, so that every fold has its share of each."""
     _, first_song, artist = np.unique(examples.artists, return_index=True, return_inverse=True)
     order = np.lexsort((np.random.default_rng(0).random(len(first_song)), examples.members[first_song].argmax(axis=1)))
     return np.asarray(np.argsort(order)[artist] % _FOLDS)
 
 
 def _votes(opinions: Doubles, prior: NDArray[np.float32], members: Doubles) -> Doubles:
-    """The constrained regression: the weights, none negative, under which the pooled opinions fit the labels best."""
+    """Find the weights, none negative, under which the pooled opinions fit the labels best."""
 
     def cost(votes: Doubles) -> tuple[float, Doubles]:
         logs = special.log_softmax(np.tensordot(votes, opinions, 1) + prior, axis=1)
@@ -102,7 +108,7 @@ def _votes(opinions: Doubles, prior: NDArray[np.float32], members: Doubles) -> D
 
 
 def _proven_skill(support: Doubles, examples: Examples) -> float:
-    """The share of the labels' variance that held-out support explains, less what luck with the artists could give."""
+    """Measure the share of the labels' variance that held-out support explains, less what luck could give."""
     members = examples.members
     guessing = np.square(members - members.mean(axis=0)).sum(axis=1)
     artist = np.unique(examples.artists, return_inverse=True)[1]
@@ -121,7 +127,7 @@ class _Split:
 
 
 def grow(vectors: NDArray[np.int8], counts: NDArray[np.integer] | None, members: Doubles, *, depth: int = 10) -> Tree:
-    """A tree in floating point, from each song's first `counts` vectors and its share in each class."""
+    """Grow a tree in floating point, from each song's first `counts` vectors and its share in each class."""
     songs, points = flattened(vectors, counts)
     # Dividing by the prior makes every class weigh the same, however many vectors it has.
     shares = members / np.maximum(np.bincount(songs, minlength=len(members)) @ members, 1e-9)
@@ -155,7 +161,7 @@ def grow(vectors: NDArray[np.int8], counts: NDArray[np.integer] | None, members:
 
 
 def quantised(tree: Tree) -> Tree:
-    """The same tree with bytes for discriminants and 16 bits for likelihoods."""
+    """Return the same tree with bytes for discriminants and 16 bits for likelihoods."""
     return replace(tree, axes=np.rint(tree.axes).astype(np.int8), leaves=np.rint(tree.leaves).astype(np.int16))
 
 
@@ -165,7 +171,7 @@ def _log_likelihoods(mass: Doubles) -> Doubles:
 
 
 def _best_split(points: Doubles, shares: Doubles) -> _Split:
-    """Of the ways to part the classes in two along a discriminant, the one whose Gaussians part them best."""
+    """Choose, of the ways to part the classes in two along a discriminant, the one whose Gaussians part them best."""
     mass = shares.sum(axis=0) + 1e-12
     axes = _discriminants(points, shares, mass)
     projected = points @ axes
@@ -190,7 +196,7 @@ def _best_split(points: Doubles, shares: Doubles) -> _Split:
 
 
 def _discriminants(points: Doubles, shares: Doubles, mass: Doubles) -> Doubles:
-    """Fisher's directions, best first, each scaled so that its largest term is 127."""
+    """Find Fisher's directions, best first, each scaled so that its largest term is 127."""
     weight = shares.sum(axis=1)
     centred = points - weight @ points / weight.sum()
     centres = shares.T @ centred / np.sqrt(mass)[:, None]

@@ -59,7 +59,7 @@ def train(
     *,
     starter: Model | Literal["shipped"] | None = "shipped",
 ) -> Model:
-    """A model of the songs whose features `read` gives by row. The same songs and labels give the same model.
+    """Train a model of the songs whose features `read` gives by row. The same songs and labels give the same model.
 
     `artists` holds a key for each song, "" if unknown, and `labels` each song's classes in each label set. The
     starter lends its projections to a small library, and its genres to one that has too few of its own.
@@ -96,7 +96,7 @@ def library_sample(songs: int) -> Rows:
 
 
 def labelled_sample(name: str, labels: Sequence[tuple[str, ...]], artists: Sequence[str]) -> Labelled | None:
-    """Songs of the commonest classes, or None if there are not two classes to tell apart.
+    """Sample songs of the commonest classes, or None if there are not two classes to tell apart.
 
     Where there are too many songs, the largest classes give up theirs first.
     """
@@ -121,7 +121,7 @@ def labelled_sample(name: str, labels: Sequence[tuple[str, ...]], artists: Seque
 
 
 def mixed(space: Space, classifiers: Mapping[str, Classifier], features: Features) -> Model:
-    """The model whose values are centred on these songs, the widest first."""
+    """Make the model whose values are centred on these songs, the widest first."""
     place, supports, groups = ingredients(space, classifiers, features)
     # The genres and the neighbour graph say much the same, so they share the values that are called style.
     style = [(place, _PLACE_SHARE)]
@@ -149,7 +149,7 @@ def mixed(space: Space, classifiers: Mapping[str, Classifier], features: Feature
 
 
 def _compressed(parts: list[tuple[Doubles, float]], count: int) -> Doubles:
-    """A matrix from the parts, side by side and each at its share, to their `count` principal axes."""
+    """Build a matrix from the parts, side by side and each at its share, to their `count` principal axes."""
     scale = np.concatenate([np.full(values.shape[1], np.sqrt(share)) for values, share in parts])
     points = np.hstack([values for values, _ in parts]) * scale
     axes, _ = principal_axes(points - points.mean(axis=0), count)
@@ -157,7 +157,7 @@ def _compressed(parts: list[tuple[Doubles, float]], count: int) -> Doubles:
 
 
 def shipped_starter() -> Model | None:
-    """None if the package was built without one, or with one for other features. Training works either way."""
+    """Load the starter model, or None if the package has none for these features. Training works either way."""
     try:
         return Model.from_bytes(STARTER.read_bytes())
     except (FileNotFoundError, LibraryError):
@@ -165,5 +165,5 @@ def shipped_starter() -> Model | None:
 
 
 def shipped_drift() -> Floats | None:
-    """From `drift.codec_drift`. Without it, poor copies of a song lie further from it."""
+    """Load how codecs move the statistics. Without that, poor copies of a song lie further from it."""
     return np.load(DRIFT) if DRIFT.exists() else None

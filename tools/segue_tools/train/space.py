@@ -38,7 +38,10 @@ def fit_space(features: Features, codec_drift: Floats | None) -> Space:
 
 
 def principal_axes(points: Doubles, count: int) -> tuple[Doubles, Doubles]:
-    """The `count` axes along which centred points vary most, as columns, and those variances. Spare axes are zero."""
+    """Find the `count` axes along which centred points vary most, as columns, and those variances.
+
+    Spare axes are zero.
+    """
     by_song = len(points) < points.shape[1]  # the smaller of the two products has the same eigenvalues
     product = (points @ points.T if by_song else points.T @ points) / len(points)
     values, vectors = linalg.eigh(product, subset_by_index=(max(len(product) - count, 0), len(product) - 1))
@@ -52,8 +55,10 @@ def principal_axes(points: Doubles, count: int) -> tuple[Doubles, Doubles]:
 
 
 def _projection(name: str, parts: Floats, codec_drift: Floats | None) -> Projection:
-    """The directions in which songs differ most from each other, against how much a song differs from itself:
-    from one excerpt to the next, and from one codec to another."""
+    """Find the directions in which songs differ most from each other, against how much a song differs from itself.
+
+    A song differs from one excerpt to the next, and from one codec to another.
+    """
     centre, scale = parts.mean(axis=(0, 1)), parts.std(axis=(0, 1)) + np.float32(_LEAST_SCALE)
     songs = standardised(over_parts(parts), centre, scale)
     middle = songs.mean(axis=0)

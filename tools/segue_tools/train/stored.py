@@ -28,7 +28,10 @@ _SAMPLE = 256
 
 
 def summarise_labels(songs: Sequence[Tagged], sets: Mapping[str, Classes]) -> LabelSummary:
-    """A few kilobytes to store with a model. Moving a song changes nothing in it, unless its folder is its label."""
+    """Sum the labels up in a few kilobytes to store with a model.
+
+    Moving a song changes nothing in it, unless its folder is its label.
+    """
     return {
         name: {
             "classes": sorted(map(_hash, {label for labels in classes for label in labels}) if name == "genre" else ()),
@@ -47,7 +50,7 @@ def summarise_labels(songs: Sequence[Tagged], sets: Mapping[str, Classes]) -> La
 
 
 def much_changed(old: LabelSummary, new: LabelSummary) -> bool:
-    """True if a label set or a genre class has come or gone, or a quarter of a set's labels are different."""
+    """Tell whether a label set or a genre class has come or gone, or a quarter of a set's labels are different."""
     return old.keys() != new.keys() or any(
         old[name]["classes"] != new[name]["classes"] or _share_changed(old[name]["songs"], new[name]["songs"]) > _MUCH
         for name in new
@@ -92,7 +95,7 @@ def load_model(catalogue: Catalogue) -> Model:
 def update_model(
     catalogue: Catalogue, *, always: bool = False, progress: Progress = QUIET
 ) -> tuple[Model, TrainingReport | None]:
-    """The model, trained again only if much has changed, so that a small sync is quick and moves no song."""
+    """Return the model, trained again only if much has changed, so that a small sync is quick and moves no song."""
     stored, now = _stored(catalogue), inputs(catalogue)
     if stored and stored[1].still_fits == now and not always:
         return stored[0], None
@@ -115,7 +118,7 @@ def update_model(
 
 
 def inputs(catalogue: Catalogue) -> str:
-    """Changes whenever the songs or the user's choice of labels do."""
+    """Sum the inputs up in a text that changes whenever the songs or the user's choice of labels do."""
     return f"{catalogue.revision} {zlib.crc32(ascii(load_choices(catalogue.state)).encode())}"
 
 
@@ -127,7 +130,7 @@ def _why_again(catalogue: Catalogue, training: _Training, summary: LabelSummary)
 
 
 def _stored(catalogue: Catalogue) -> tuple[Model, _Training] | None:
-    """None if missing or damaged, which training mends."""
+    """Load the model and its record, or None if they are missing or damaged, which training mends."""
     try:
         data = (catalogue.state / _MODEL).read_bytes()
         model = Model.from_bytes(data)
