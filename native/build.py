@@ -1,5 +1,6 @@
 """Builds the kernel as the cffi module `segue._kernel`."""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -22,7 +23,7 @@ ffi.set_source(
     "segue._kernel",
     '#include "segue.c"',
     include_dirs=[str(NATIVE.resolve())],
-    depends=[f"native/{path.name}" for path in sorted(NATIVE.glob("*.[ch]"))],
+    depends=[os.path.relpath(path) for path in sorted(NATIVE.glob("*.[ch]"))],
     extra_compile_args=[] if sys.platform == "win32" else ["-O3"],
     py_limited_api=True,
 )
