@@ -1,5 +1,7 @@
 """Committing changes to `.segue/` under its lock, so that a power cut or another writer loses nothing."""
 
+import contextlib
+import errno
 import os
 import sys
 from io import FileIO
@@ -8,13 +10,45 @@ from segue import layout
 from segue.layout import Head
 
 if sys.platform == "win32":
+    import _winapi
     import msvcrt
+    import time
 
-    _READ = os.O_RDONLY | os.O_BINARY
+    _SHARE_ALL = 7  # FILE_SHARE_READ, FILE_SHARE_WRITE and FILE_SHARE_DELETE
+    _LOCK_RETRY_SECONDS = 0.002
+
+    def open_shared(path: str, flags: int) -> int:
+        """Open an existing file so that an export can still move it aside. Python's own `open` forbids that."""
+        access = _winapi.GENERIC_READ | (_winapi.GENERIC_WRITE if flags & os.O_RDWR else 0)
+        try:
+            handle = _winapi.CreateFile(path, access, _SHARE_ALL, 0, _winapi.OPEN_EXISTING, 0, 0)
+        except OSError as error:
+            error.filename = path
+            raise
+        return msvcrt.open_osfhandle(handle, flags | os.O_BINARY | os.O_NOINHERIT)
+
+    def _set_lock(file: FileIO, held: bool) -> None:
+        """Take or free the lock, trying until it works: the C library's own wait is in whole seconds, and gives up."""
+        file.seek(0)
+        while True:
+            try:
+                return msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK if held else msvcrt.LK_UNLCK, 1)
+            except PermissionError:
+                if not held:
+                    raise
+                time.sleep(_LOCK_RETRY_SECONDS)
+
 else:
     import fcntl
 
-    _READ = os.O_RDONLY
+    open_shared = os.open
+
+    def _set_lock(file: FileIO, held: bool) -> None:
+        fcntl.flock(file, fcntl.LOCK_EX if held else fcntl.LOCK_UN)
+
+
+_RETIRED = ".retired"
+_UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY)  # by this file system
 
 
 class WriteLock:
@@ -23,21 +57,11 @@ class WriteLock:
     def __init__(self, directory: str) -> None:
         self._file = FileIO(os.path.join(directory, "lock"), "a")
 
-    if sys.platform == "win32":
-
-        def _set(self, held: bool) -> None:
-            self._file.seek(0)
-            msvcrt.locking(self._file.fileno(), msvcrt.LK_LOCK if held else msvcrt.LK_UNLCK, 1)
-    else:
-
-        def _set(self, held: bool) -> None:
-            fcntl.flock(self._file, fcntl.LOCK_EX if held else fcntl.LOCK_UN)
-
     def __enter__(self) -> None:
-        self._set(True)
+        _set_lock(self._file, True)
 
     def __exit__(self, *_: object) -> None:
-        self._set(False)
+        _set_lock(self._file, False)
 
     def close(self) -> None:
         self._file.close()
@@ -49,7 +73,35 @@ def write_at(path: str, offset: int, data: bytes) -> None:
         file.seek(offset)
         file.write(data)
         file.flush()
-        os.fsync(file.fileno())
+        sync_file(file.fileno())
+
+
+def sync_file(descriptor: int) -> None:
+    """Wait until a file's writes are on the medium. On macOS, `fsync` leaves them in the drive's own cache."""
+    if sys.platform == "darwin":
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:
+            if error.errno not in _UNSUPPORTED:
+                raise
+    os.fsync(descriptor)
+
+
+def retire(path: str) -> None:
+    """Free a file's name for a new one, while a reader that still has the old file open or mapped keeps it.
+
+    Windows lets such a file be renamed, but perhaps not deleted. Then it lies about until a later call.
+    """
+    with contextlib.suppress(FileNotFoundError):
+        if sys.platform == "win32":
+            os.rename(path, f"{path}.{os.urandom(4).hex()}{_RETIRED}")
+        else:
+            os.unlink(path)
+    for entry in os.scandir(os.path.dirname(path)):
+        if entry.name.endswith(_RETIRED):
+            with contextlib.suppress(OSError):
+                os.unlink(entry)
 
 
 def sync_directory(directory: str) -> None:
@@ -59,7 +111,7 @@ def sync_directory(directory: str) -> None:
         try:
             os.fsync(descriptor)
         except OSError as error:
-            if error.errno not in (22, 95):  # EINVAL, ENOTSUP: network shares that can't sync a folder
+            if error.errno not in _UNSUPPORTED:  # some network shares can't sync a folder
                 raise
         finally:
             os.close(descriptor)
@@ -68,7 +120,7 @@ def sync_directory(directory: str) -> None:
 def head_bytes(directory: str) -> bytes:
     """Read both copies of the head as they are on the disk, or nothing if there is no head."""
     try:
-        descriptor = os.open(directory + os.sep + "head", _READ)  # quicker than `open`, and every skip reads it
+        descriptor = open_shared(directory + os.sep + "head", os.O_RDONLY)  # quicker than `open`, for every skip
     except (FileNotFoundError, NotADirectoryError):
         return b""
     try:

@@ -55,7 +55,7 @@ class Storage:
 
     def file(self, file: int) -> FileIO:
         if file not in self._files:
-            self._files[file] = FileIO(self.path(file))
+            self._files[file] = FileIO(self.path(file), opener=commit.open_shared)
         return self._files[file]
 
     def map(self, kernel: Any, file: int) -> mmap.mmap:
@@ -79,7 +79,7 @@ class Storage:
 
     def write(self, file: int, offset: int, data: Any) -> int:
         if self._writer is None:
-            self._writer = FileIO(self.path(file), "r+")
+            self._writer = FileIO(self.path(file), "r+", opener=commit.open_shared)
         self._writer.seek(offset)
         size = self._writer.write(data)
         self.bytes_written += size
@@ -89,7 +89,7 @@ class Storage:
         if wait:
             self._unsynced = False
             if self._writer:
-                os.fsync(self._writer.fileno())
+                commit.sync_file(self._writer.fileno())
         elif not self._unsynced:
             self._unsynced = True
             _flusher(os.getpid()).put(self)

@@ -1,6 +1,9 @@
 """Showing and comparing tags and paths, which may hold anything."""
 
+import io
+import os
 import re
+import sys
 import unicodedata
 
 _UNPRINTABLE = {
@@ -25,3 +28,13 @@ def simplify(text: str) -> str:
 def simplify_path(path: str) -> str:
     """Make a key that is equal for paths that differ only in case, Unicode form or the kind of slash."""
     return unicodedata.normalize("NFC", path).casefold().replace("\\", "/")
+
+
+def print_any_name() -> None:
+    """Let standard output take any name: what its encoding lacks becomes "?", and does not end the program.
+
+    A pipe or file on Windows gets UTF-8, which the next program expects, unless an encoding has been asked for.
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        is_code_page = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
+        sys.stdout.reconfigure(encoding="utf-8" if is_code_page else None, errors="replace")

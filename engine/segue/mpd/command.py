@@ -1,8 +1,6 @@
 """From a command line to a running radio."""
 
 import argparse
-import io
-import sys
 from collections.abc import Callable
 
 from segue.errors import SegueError
@@ -15,6 +13,7 @@ from segue.mpd.serve import serve
 from segue.radio import Radio
 from segue.rules import Rules, Selection, mark
 from segue.song import Song
+from segue.text import print_any_name
 
 
 def _as_given(folder: str | None) -> str:
@@ -29,8 +28,7 @@ def main(arguments: list[str], *, program: str, locate: Callable[[str | None], s
     `locate` turns --library, or its absence, into the folder that holds `.segue/`.
     """
     options = parse(arguments, program)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a title that the terminal can't show must not end the radio
+    print_any_name()
     report = Report(as_json=options.json)
     try:
         places = addresses(options.host, options.port)

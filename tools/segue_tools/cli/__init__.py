@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from segue.errors import SegueError
-from segue.text import plain
+from segue.text import plain, print_any_name
 
 
 class Commands(click.Group):
@@ -42,5 +42,6 @@ def main() -> None:
       segue sync ~/Music
       segue similar "miles so what"
     """
+    print_any_name()
     gc.set_threshold(100_000)  # a large catalogue is a million objects, and none of them garbage
     atexit.register(gc.freeze)  # or the interpreter spends a tenth of a quick command on freeing memory as it ends

@@ -55,7 +55,7 @@ def write_export(
         }
         for kind, data in files.items():
             path = directory / layout.slot_name(kind, idle)
-            path.unlink(missing_ok=True)  # a reader two exports behind may still have the old file mapped
+            commit.retire(str(path))  # a reader two exports behind may still have the old file mapped
             commit.write_at(str(path), 0, data)
         (directory / "head").touch()
         commit.sync_directory(str(directory))
