@@ -64,6 +64,6 @@ def test_what_cannot_be_read_is_named(tmp_path, text, message):
         read(tmp_path, text)
 
 
-def test_another_encoding_is_refused(tmp_path):
-    with pytest.raises(SegueError, match="UTF-8"):
-        read(tmp_path, CLEAN, "cp1252")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_excels_encodings(tmp_path, encoding):
+    assert read(tmp_path, CLEAN, encoding) == read(tmp_path, CLEAN)

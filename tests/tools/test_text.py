@@ -10,11 +10,23 @@ def test_marks_and_line_endings(tmp_path, saved):
     assert read_text(tmp_path / "a") == "é\nb\n"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-32"])
 @pytest.mark.parametrize(
-    ("text", "encoding", "message"),
-    [("a\né", "cp1252", "line 2: not UTF-8"), ("a", "utf-16", "line 1: not UTF-8"), ("a", "utf-16-le", "not UTF-8")],
+    "text", ["Café/A.mp3", "Été\n", "Røde Sø", "ÆØÅ/ÉÈ.mp3\n", "São João\\nº 1 £ – Don’t.mp3", "*.{}[]!!?\n**/", ""]
 )
-def test_other_encodings_are_named_not_misread(tmp_path, text, encoding, message):
+def test_the_encodings_that_programs_save(tmp_path, text, encoding):
     (tmp_path / "a").write_bytes(text.encode(encoding))
-    with pytest.raises(SegueError, match=message):
+    assert read_text(tmp_path / "a") == text
+
+
+@pytest.mark.parametrize("data", [b"PK\3\4\x14\0\0\0", b"\x81\x8d\xff"])
+def test_what_is_not_text_is_named(tmp_path, data):
+    (tmp_path / "a").write_bytes(data)
+    with pytest.raises(SegueError, match="not text"):
         read_text(tmp_path / "a")
+
+
+def test_a_huge_file_is_refused(tmp_path):
+    (tmp_path / "a").write_bytes(b"a" * (2**20 + 1))
+    with pytest.raises(SegueError, match="over 1 MiB"):
+        read_text(tmp_path / "a", 2**20)

@@ -9,6 +9,12 @@ from typing import Any
 
 from segue.errors import NewerFormatError, SegueError
 
+MAX_TEXT_FILE_BYTES = 256 << 20
+
+# A few accents among paths are too little to tell a hundred code pages apart: "Café" would be taken for Urdu.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_ANY_MESS = 100.0  # paths and ignore rules are not prose, and are no less text for that
+
 
 def refuse_later(path: Path, record: Mapping[str, Any], known: int) -> None:
     """Raise NewerFormatError if `record`, which is from that file, names a format later than the `known` one."""
@@ -44,13 +50,20 @@ def writing_in(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def read_text(path: Path) -> str:
-    """Read the text of a UTF-8 file, with or without a byte order mark, every line ending turned into "\\n"."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise SegueError(f"{path}, line {line}: not UTF-8 text. Save the file as UTF-8 (or CSV UTF-8).") from error
-    if "\0" in text:
-        raise SegueError(f"{path}: not UTF-8 text. Save the file as UTF-8 (or CSV UTF-8).")
-    return text
+def read_text(path: Path, most: int = MAX_TEXT_FILE_BYTES) -> str:
+    """Read a text file of up to `most` bytes in any of the usual encodings, every line ending turned into "\\n"."""
+    with path.open("rb") as file:
+        data = b"" if (size := os.fstat(file.fileno()).st_size) > most else file.read(most + 1)  # a pipe has no size
+    if max(size, len(data)) > most:
+        raise SegueError(f"{path} is over {most >> 20} MiB, which is more than Segue reads of such a file.")
+    return to_text(data, str(path))
+
+
+def to_text(data: bytes, name: str) -> str:
+    """Turn the bytes of a text file into text. `name` is what an error calls them."""
+    from charset_normalizer import from_bytes  # here, as most commands read no text
+
+    found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=_ANY_MESS, preemptive_behaviour=False).best()
+    if found is None or "\0" in (text := str(found)):
+        raise SegueError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 (or CSV UTF-8).")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

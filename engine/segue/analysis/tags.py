@@ -30,6 +30,13 @@ class Tags:
     mood: str = ""  # likewise
     year: int = 0  # 0: unknown
     rating: int = 0  # stars, 1 to 5; 0: unrated
+    artists: tuple[str, ...] = ()  # every ARTIST and ARTISTS value, if there are several; `artist` is the first
+    track: int = 0  # 0: unknown
+    disc: int = 0  # likewise
+    recording_mbid: str = ""  # MusicBrainz's id of the recording, in lower case
+    compilation: bool = False
+    spoken: bool = False  # a podcast or an audiobook
+    plays: int = 0  # as another player counted them
 
 
 def read_tags(path: str | os.PathLike[str]) -> Tags:

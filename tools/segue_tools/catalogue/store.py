@@ -81,7 +81,10 @@ class Entry:
 
     @classmethod
     def from_document(cls, document: dict[str, Any]) -> Self:
-        return cls(**{**document, "tags": Tags(**document["tags"]), "other_ids": tuple(document["other_ids"])})
+        tags = document["tags"]
+        if "artists" in tags:
+            tags = {**tags, "artists": tuple(tags["artists"])}
+        return cls(**{**document, "tags": Tags(**tags), "other_ids": tuple(document["other_ids"])})
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,8 @@
 """Reading a user's labels from a CSV file: columns that name the song, and one more for each label set."""
 
-import csv
-import io
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,15 +10,10 @@ from segue.analysis.identity import artist_key
 from segue.details import Details
 from segue.errors import SegueError
 from segue.text import simplify
-from segue_tools.files import read_text
 from segue_tools.labels.genres import key, names_in
+from segue_tools.tables import SONG_COLUMNS, read_csv
 
-_PATH_HEADINGS = {"path", "file", "filename", "filepath", "location"}
-_TAG_HEADINGS = ("artist", "album", "title")
-_DELIMITERS = ",;\t|"
 _BLANKS = {"null", "nan"}  # as databases and data frames write an empty cell
-
-_Row = tuple[int, list[str]]  # line number, cells
 
 
 @dataclass(frozen=True)
@@ -34,22 +27,17 @@ def read_table(path: Path, songs: Sequence[Details]) -> Table:
 
     A row names a song by its path, or songs by any of artist, album and title. Rows for one song add up.
     """
-    headings, rows = _parse(path)
-    by_path = next((heading for heading in headings if heading in _PATH_HEADINGS), None)
-    naming = [by_path] if by_path else [heading for heading in _TAG_HEADINGS if heading in headings]
-    labelling = [heading for heading in headings if heading and heading not in {*_PATH_HEADINGS, *_TAG_HEADINGS}]
+    table = read_csv(path, SONG_COLUMNS, example='path,occasion" or "artist,title,occasion')
+    rows, by_path = table.rows, "path" if "path" in table.headings else None
+    naming = [by_path] if by_path else [heading for heading in SONG_COLUMNS if heading in table.headings]
+    labelling = [heading for heading in table.headings if heading not in SONG_COLUMNS]
     if "folder" in labelling:
         raise SegueError(f'{path}: "folder" is a label set of Segue\'s own. Give that column another heading.')
     index = _index_paths(songs) if by_path else _index_tags(songs, naming)
 
     labels: dict[str, dict[int, list[str]]] = {name: defaultdict(list) for name in labelling}
     unmatched = []
-    for line, cells in rows:
-        if any(cells[len(headings) :]):
-            raise SegueError(
-                f"{path}, line {line}: more cells than headings. Put quotes around a cell with a separator."
-            )
-        row = defaultdict(str, zip(headings, cells, strict=False))
+    for line, row in rows:
         if by_path:
             ending = next((index[ending] for ending in _endings(row[by_path]) if ending in index), [])
             found = [song for song in ending if _same_file(row[by_path], song.path)]
@@ -74,45 +62,6 @@ def read_table(path: Path, songs: Sequence[Details]) -> Table:
     if not any(sets.values()):
         raise SegueError(f'{path}: there are no labels. Add a column of them, with a heading such as "occasion".')
     return Table({name: cells for name, cells in sets.items() if cells}, unmatched)
-
-
-def _parse(path: Path) -> tuple[list[str], list[_Row]]:
-    """Return the headings and the rows under them.
-
-    The heading row tells the separator; titles above it are passed over.
-    """
-    lines = io.StringIO(read_text(path)).readlines()
-    for number, line in enumerate(lines, 1):
-        for delimiter in _DELIMITERS:
-            cells = [simplify(cell) for cell in line.split(delimiter)]
-            if sum(map(bool, cells)) > 1 and any(map(_names_songs, cells)):
-                (_, typed), *rows = _rows(path, lines, number, delimiter)
-                headings = [key(cell) if _names_songs(cell) else " ".join(cell.casefold().split()) for cell in typed]
-                if twice := [heading for heading in headings if heading and headings.count(heading) > 1]:
-                    raise SegueError(f'{path}, line {number}: two columns are headed "{twice[0]}". Rename one.')
-                return headings, [row for row in rows if row[1] != typed]
-    raise SegueError(f'{path}: no heading row. Start with one such as "path,occasion" or "artist,title,occasion".')
-
-
-def _rows(path: Path, lines: Sequence[str], first: int, delimiter: str) -> Iterator[_Row]:
-    reader = csv.reader(
-        (line.rstrip(" \n") + "\n" for line in lines[first - 1 :]),
-        delimiter=delimiter,
-        skipinitialspace=True,
-        strict=True,
-    )
-    line = first
-    try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells):
-                yield line, [cell.strip() for cell in cells]
-            line = first + reader.line_num
-    except csv.Error as error:
-        raise SegueError(f"{path}, line {line}: {error}. Check its quotation marks.") from error
-
-
-def _names_songs(heading: str) -> bool:
-    return key(heading) in _PATH_HEADINGS or key(heading) in _TAG_HEADINGS
 
 
 def _endings(path: str) -> list[str]:
