@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from segue import Ending
 from segue.history import kernel_time
+from segue_tools.players.drive import from_rockbox
 
 CUT_OFF = "cut off"
 UNREADABLE = "unreadable"
@@ -79,7 +80,7 @@ def read_lines(path: Path) -> list[str]:
 
     The last is whatever follows the last line ending. Paths keep their bytes, whether UTF-8 or not.
     """
-    text = path.read_bytes().decode(errors="surrogateescape")
+    text = from_rockbox(path.read_bytes())
     # Rockbox writes a byte order mark each time it appends, and a power cut can leave zeros.
     return [line.strip("\ufeff\0 ") for line in re.split(r"\r\n?|\n", text)]
 

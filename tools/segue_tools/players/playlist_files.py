@@ -12,7 +12,7 @@ import re
 import sys
 import unicodedata
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,13 +20,11 @@ from segue import Library, SegueError, Song
 from segue.text import simplify_path
 from segue_tools import m3u
 from segue_tools.files import replace_file
-from segue_tools.players.drive import Drive, path_on_player
+from segue_tools.players.drive import Drive, ResumePoint, in_halves, path_on_player, rockbox_plays
 from segue_tools.players.report import Mixed, Shelved
 
 DEFAULT_FOLDER = "Segue Mixes"
 ROCKBOX_PATH_BYTES = 259
-
-
 MAX_NAME_BYTES = 100
 
 _MARK = b"#Made by Segue. Edit or rename it to keep it: "
@@ -49,8 +47,12 @@ class Place:
     suffix: str
     locate: m3u.Locate
     on_player: str | None  # the player's name for the folder; None when no player's limits apply
+    rockbox: Drive | None = None  # its drive, if it is Rockbox that plays them
 
     def fits(self, song: Song) -> bool:
+        """Tell whether a playlist here can name the song, and the player can play it."""
+        if self.rockbox and not rockbox_plays(song.path):
+            return False
         if self.on_player is None or not m3u.can_list(song):
             return m3u.can_list(song)
         # Rockbox joins the folder and the entry in one buffer, before it works out "..".
@@ -78,16 +80,20 @@ def place_for(mixes: Mixes, export: Path, music: Path, drive: Drive | None, *, t
     suffix = ".m3u" if mixes.folder and not (drive and on_player) else ".m3u8"
     if not on_player:
         return Place(folder, prefix, suffix, locate, None)
-    locate = _composed(locate) if sys.platform == "darwin" else locate
-    return Place(folder, prefix, suffix, locate, path_on_player(folder, drive))
+    rockbox = drive if drive and drive.runs_rockbox else None
+    spell = spelling_on(rockbox)
+    return Place(folder, prefix, suffix, lambda song: spell(locate(song)), path_on_player(folder, drive), rockbox)
 
 
-def _composed(locate: m3u.Locate) -> m3u.Locate:
-    """Compose the accents of each path.
+def spelling_on(rockbox: Drive | None) -> Callable[[str], str]:
+    """Return what respells a path as a player has it."""
 
-    macOS shows the names on a FAT drive decomposed, though they are stored composed.
-    """
-    return lambda song: unicodedata.normalize("NFC", locate(song))
+    def spell(path: str) -> str:
+        if sys.platform == "darwin":  # it shows the names on a FAT drive decomposed, though they are stored composed
+            path = unicodedata.normalize("NFC", path)
+        return in_halves(path) if rockbox and rockbox.splits_emoji else path
+
+    return spell
 
 
 def file_stem(name: str) -> str:
@@ -97,29 +103,52 @@ def file_stem(name: str) -> str:
     return f"Mix {stem}".strip() if is_a_device or not stem else stem
 
 
-def shelve(folder: Path, playlists: list[tuple[str, bytes]], suffix: str, *, dry_run: bool) -> Shelved:
-    """Make these, by name, the only playlists of ours in the folder."""
+def shelve(library: Library, place: Place, mixes: Sequence[tuple[str, list[Song]]], *, dry_run: bool) -> Shelved:
+    """Make these mixes, by name, the only playlists of ours in the place's folder.
+
+    The one that Rockbox was playing keeps its resume point, and stays as it is where that can't be done.
+    """
+    folder, resume = place.folder, place.rockbox and place.rockbox.resume_point()
     present = {simplify_path(file.name): file for file in folder.iterdir()} if folder.is_dir() else {}
     contents = {key: _contents(file) for key, file in present.items()}
     ours = {key for key, data in contents.items() if data == _sealed(key, data.rpartition(_MARK)[0])}
     taken = set(present) - ours
     kept = sorted(present[key].name for key in taken if _MARK in contents[key])
+    playing = {key for key in ours if resume and place.rockbox and place.rockbox.is_at(present[key], resume.playlist)}
     written, unchanged = [], []
-    for stem, body in playlists:
-        name = next(name for name in _names(file_stem(stem), suffix) if simplify_path(name) not in taken)
+    for title, fresh in mixes:
+        names = _names(file_stem(place.prefix + title), place.suffix)
+        name = next(name for name in names if simplify_path(name) not in taken)
         key = simplify_path(name)
         taken.add(key)
-        if (data := _sealed(key, body)) == contents.get(key):
+        songs = _resuming(library, place, fresh, contents[key], resume) if resume and key in playing else fresh
+        if songs is None or (data := _sealed(key, m3u.render(songs, place.locate))) == contents.get(key):
             unchanged.append(name)
             continue
         written.append(name)
         if not dry_run:
             folder.mkdir(parents=True, exist_ok=True)
             replace_file(present.get(key, folder / name), data)
-    stale = sorted(present[key] for key in ours - taken)
+    stale = sorted(present[key] for key in ours - taken - playing)
     for file in () if dry_run else stale:
         file.unlink(missing_ok=True)
     return Shelved(written, unchanged, [file.name for file in stale], kept)
+
+
+def _resuming(library: Library, place: Place, fresh: list[Song], old: bytes, resume: ResumePoint) -> list[Song] | None:
+    """Put the song at the resume point into a fresh mix, where the `old` file has it.
+
+    Edits are recorded by position, so an edited mix keeps its length. Returns None if `fresh` is too short for that.
+    """
+    entries = [line for line in old.splitlines() if not line.startswith(b"#")]
+    if (position := resume.position_in(entries)) is not None:
+        listed = (song for song in library.songs() if os.fsencode(place.locate(song)) == entries[position])
+        if (song := next(listed, None)) and not library.history.opinion(song).banned:
+            others = [other for other in fresh if other != song]
+            fresh = [*others[:position], song, *others[position:]]
+    if not resume.is_edited:
+        return fresh
+    return fresh[: len(entries)] if len(fresh) >= len(entries) else None
 
 
 def _names(stem: str, suffix: str) -> Iterator[str]:
@@ -157,10 +186,9 @@ def write_mixes(library: Library, place: Place, dry_run: bool) -> Mixed:
 
     # New each day and after any listening, so a dry run foretells the real one and a second sync rewrites nothing.
     mixes = make_mixes(library, place.fits, datetime.date.today().toordinal() << 32 | library.history.position)
-    playlists = [(place.prefix + mix.name, m3u.render(mix.songs, place.locate)) for mix in mixes if mix.songs]
     return Mixed(
         folder=place.folder,
-        files=shelve(place.folder, playlists, place.suffix, dry_run=dry_run),
+        files=shelve(library, place, [(mix.name, mix.songs) for mix in mixes if mix.songs], dry_run=dry_run),
         resting=[mix.name for mix in mixes if not mix.songs],
         unlistable=[song.path for song in library.songs() if not place.fits(song)],
     )

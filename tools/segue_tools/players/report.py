@@ -57,7 +57,7 @@ class Mixed:
     folder: Path
     files: Shelved
     resting: list[str]  # corners with no mix, since they were mostly skipped
-    unlistable: list[str]  # songs whose paths no playlist there can hold
+    unlistable: list[str]  # songs that the player can't play, or whose paths no playlist there can hold
 
 
 @dataclass(frozen=True)
@@ -110,8 +110,8 @@ class Finished:
             lines.append(f"Kept, as you edited or renamed it: {first_of(files.kept)}.")
         if mixed.unlistable:
             songs = some(len(mixed.unlistable), "song")
-            why = "too long for the player, or with a line break or backslash"
-            lines.append(f"No playlist can name {songs} (a path {why}): {first_of(mixed.unlistable)}.")
+            why = "a format that the player lacks, or a path too long for it or with a line break or backslash"
+            lines.append(f"No playlist can hold {songs} ({why}): {first_of(mixed.unlistable)}.")
         return lines
 
 
