@@ -53,6 +53,7 @@ class Entry:
     id: int = 0  # 0 until a scan ends
     other_ids: tuple[int, ...] = ()  # by which some export may know it
     gone_since: int = 0  # Unix time; 0 while the file is there
+    recording: int = 0  # shared by all files of one performance; 0 until a scan ends
 
     @property
     def size(self) -> int:
@@ -77,6 +78,7 @@ class Entry:
             "id": self.id,
             "other_ids": self.other_ids,
             "gone_since": self.gone_since,
+            "recording": self.recording,
         }
 
     @classmethod
@@ -141,6 +143,10 @@ class Catalogue:
         """Find the row of the song that has, or once had, this id."""
         return self._rows.get(id)
 
+    def recording_of(self, id: int) -> int | None:
+        """Find the recording of the song that has, or once had, this id, even if its file has gone."""
+        return self._recordings.get(id)
+
     def save(self, songs: list[Entry], gone: list[Entry], survey: Survey) -> None:
         revision = self.revision if self.revision and _same_songs(self.songs, songs) else secrets.token_hex(8)
         with _database(self.state / FILE) as database:
@@ -150,7 +156,13 @@ class Catalogue:
             database.table("songs").insert_multiple(entry.to_document() for entry in songs)
             database.table("gone").insert_multiple(entry.to_document() for entry in gone)
         self.songs, self.gone, self.survey, self.revision, self.damaged = songs, gone, survey, revision, False
-        self.__dict__.pop("_rows", None)
+        for index in ("_rows", "_recordings"):
+            self.__dict__.pop(index, None)
+
+    @cached_property
+    def _recordings(self) -> dict[int, int]:
+        every = (*self.gone, *self.songs)
+        return {id: entry.recording or entry.id for entry in every for id in (entry.id, *entry.other_ids)}
 
     @cached_property
     def _rows(self) -> dict[int, int]:
