@@ -9,9 +9,16 @@ from cffi import FFI
 
 NATIVE = Path(__file__).parent
 
+
+def declarations(header: str) -> str:
+    """Read a header as cffi takes it. The library's private fields are left out, so that Python can't reach them."""
+    text = (NATIVE / header).read_text(encoding="utf-8")
+    text = re.sub(r"(?s)/\* Private from here on.*?(?=\} segue_library;)", "...;", text)
+    return re.sub(r'(?m)^(#.*|extern "C" \{|\})$', "", text)
+
+
 ffi = FFI()
-_header = (NATIVE / "segue.h").read_text(encoding="utf-8")
-ffi.cdef(re.sub(r'(?m)^(#.*|extern "C" \{|\})$', "", _header))
+ffi.cdef(declarations("segue.h") + declarations("segue_export.h"))
 ffi.cdef(
     """
     extern "Python" int32_t read_at(void *, int, uint32_t, void *, uint32_t);
@@ -21,7 +28,7 @@ ffi.cdef(
 )
 ffi.set_source(
     "segue._kernel",
-    '#include "segue.c"',
+    '#include "exporter.c"',
     include_dirs=[str(NATIVE.resolve())],
     depends=[os.path.relpath(path) for path in sorted(NATIVE.glob("*.[ch]"))],
     extra_compile_args=[] if sys.platform == "win32" else ["-O3"],

@@ -23,7 +23,7 @@
 #define SEGUE_PAIRS
 #endif
 
-static INLINE uint32_t hub_of(const uint8_t *profile) { return word_at(profile + PROFILE_HUB) & 0xFFFF; }
+static INLINE uint32_t hub_of(const uint8_t *profile) { return word_at(profile + SEGUE_PROFILE_HUB) & 0xFFFF; }
 
 #if defined(SEGUE_DSP)
 static INLINE int32_t add_four(const int8_t *a, const int8_t *b, int32_t sum) {
@@ -80,8 +80,9 @@ static INLINE int32_t add_squares(const int8_t *a, const int8_t *b, int32_t sum)
     do {
         sum = add_eight(a, b, sum);
         if (sum >= 0) break;
+        a += 8;
         b += 8;
-    } while ((a += 8) != end);
+    } while (a != end);
     return sum;
 }
 #endif
@@ -103,15 +104,17 @@ static uint32_t scan_each(const uint8_t *profile, uint32_t count, const int8_t *
 #if defined(SEGUE_AVX2)
 #if defined(__GNUC__) || defined(__clang__)
 #define AVX2 __attribute__((target("avx2,popcnt")))
-static uint32_t has_simd(void) { return __builtin_cpu_supports("avx2") != 0; }
+static uint32_t cpu_has_avx2(void) { return __builtin_cpu_supports("avx2") != 0; }
 #else
 #define AVX2
 #include <intrin.h>
-static uint32_t has_simd(void) {
+static uint32_t cpu_has_avx2(void) {
+    enum { OS_SAVES_REGISTERS = 1 << 27, SSE_AND_AVX_SAVED = 6, HAS_AVX2 = 1 << 5 };
     int basic[4], extended[4];
     __cpuid(basic, 1);
     __cpuidex(extended, 7, 0);
-    return (basic[2] >> 27 & 1) && (_xgetbv(0) & 6) == 6 && (extended[1] >> 5 & 1);
+    return (basic[2] & OS_SAVES_REGISTERS) && (_xgetbv(0) & SSE_AND_AVX_SAVED) == SSE_AND_AVX_SAVED &&
+           (extended[1] & HAS_AVX2);
 }
 #endif
 
@@ -137,7 +140,8 @@ AVX2 static inline uint32_t whole_cost(const uint8_t *profile, __m256i front, __
 
 /* The sieve sums in 16-bit lanes that stick at SIEVE_LIMIT. A profile's last 32 bytes have its hub term in lane 8. */
 AVX2 static inline __m256i sieve_one(const uint8_t *profile, __m256i front, __m256i back) {
-    __m256i hub = _mm256_and_si256(LOAD(profile + PROFILE_HUB - 16), _mm256_setr_epi32(0, 0, 0, 0, 0xFFFF, 0, 0, 0));
+    const __m256i hub_lane = _mm256_setr_epi32(0, 0, 0, 0, 0xFFFF, 0, 0, 0);
+    __m256i hub = _mm256_and_si256(LOAD(profile + SEGUE_PROFILE_HUB - 16), hub_lane);
     return _mm256_adds_epu16(_mm256_adds_epu16(squares(profile, front), squares(profile + 32, back)), hub);
 }
 
@@ -172,8 +176,8 @@ AVX2 static uint32_t scan_avx2(const uint8_t *profile, uint32_t count, const int
         for (ahead = 0; ahead < SIEVE_SONGS * SEGUE_PROFILE_BYTES; ahead += CACHE_LINE)
             _mm_prefetch((const char *)((uintptr_t)eight + PREFETCH_BYTES + ahead), _MM_HINT_T0);
         if (under) {
-            under = (under ^ (under - 1)) >> 1 & 0x5555; /* a bit for each profile before the first */
-            done += (uint32_t)_mm_popcnt_u32(under);
+            uint32_t bits_before_the_first = (under - 1) & ~under;
+            done += (uint32_t)_mm_popcnt_u32(bits_before_the_first) / 2;
             break;
         }
     }
@@ -186,7 +190,7 @@ AVX2 static uint32_t scan_avx2(const uint8_t *profile, uint32_t count, const int
 static INLINE uint32_t scan(const segue_library *library, const uint8_t *profiles, uint32_t count,
                             const int8_t *target, uint32_t bound, uint32_t *cost) {
 #if defined(SEGUE_AVX2)
-    if (library->simd) return scan_avx2(profiles, count, target, bound, cost);
+    if (library->has_avx2) return scan_avx2(profiles, count, target, bound, cost);
 #endif
     (void)library;
     return scan_each(profiles, count, target, bound, cost);

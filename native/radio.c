@@ -1,80 +1,85 @@
 /* ---- The radio: picking from the pool, and what each button does. ---- */
 
-enum { DEFAULT_VARIETY = 32, DEFAULT_ARTIST_GAP = 3, DEFAULT_ALBUM_GAP = 5, MIX_SKIPS = 8 };
+enum { DEFAULT_VARIETY = 32, DEFAULT_ARTIST_GAP = 3, DEFAULT_ALBUM_GAP = 5 };
 
-typedef char radio_fits_its_memory[sizeof(segue_radio) <= sizeof(segue_radio_memory) ? 1 : -1];
+STATIC_ASSERT(a_radio_fits_its_memory, sizeof(segue_radio) <= sizeof(segue_radio_memory));
 
-static OUTLINE segue_radio *place_radio(void *memory, size_t size) {
-    return size >= sizeof(segue_radio) && (uintptr_t)memory % sizeof(void *) == 0 ? (segue_radio *)memory : NULL;
-}
+/* ---- Picking ---- */
+
+/* A candidate and its cost, luck included. The cost is NEVER when there is no candidate. */
+typedef struct {
+    const candidate *song;
+    uint32_t cost;
+} choice;
 
 /* Sixteen random bits, fixed by the setting, the turn and the song: a peek draws what the pick will. */
-static uint32_t draw(const segue_radio *radio, uint32_t song) {
+static INLINE uint32_t draw(const segue_radio *radio, uint32_t song) {
     uint32_t bits = (radio->settings.random * 0x2C1B3C6Du + radio->turn) * 0x9E3779B1u + song;
     bits = (bits ^ bits >> 16) * 0x85EBCA6Bu;
     return (bits ^ bits >> 13) * 0xC2B2AE35u >> 16;
 }
 
-/* The best candidate for a taste, and its cost: NEVER when there is none. */
-static uint32_t choose(segue_radio *radio, const taste *heading, const candidate **best) {
-    uint32_t spread = radio->settings.variety * radio->library->scale >> 8, lowest = NEVER;
-    const candidate *song;
-    for (song = radio->pool; song != radio->pool + radio->count; song++) {
-        uint32_t luck = draw(radio, song->song) * spread >> 16;
+/* Find the pool's best candidate for a taste. */
+static void choose(segue_radio *radio, const taste *heading, choice *best) {
+    uint32_t most_luck = radio->settings.variety * radio->library->scale / 256;
+    const candidate *song, *end = radio->pool + radio->count;
+    best->song = NULL;
+    best->cost = NEVER;
+    for (song = radio->pool; song != end; song++) {
+        uint32_t luck = draw(radio, song->song) * most_luck >> 16;
         uint32_t cost = apply_rules(radio, song, sound_cost(radio, song, heading) + luck);
-        if (cost >= lowest || is_banned(radio, song)) continue;
-        lowest = cost;
-        *best = song;
+        if (cost >= best->cost || is_banned(radio, song)) continue;
+        best->song = song;
+        best->cost = cost;
     }
-    return lowest;
 }
 
-/* The same, searching first if the pool is out of date and would have to break a rule. */
-static int pick(segue_radio *radio, const taste *heading, const candidate **best, uint32_t *cost) {
-    *cost = choose(radio, heading, best);
-    if (*cost == NEVER || (*cost >= BROKEN(ALBUM_SHIFT) && !radio->filled)) {
-        int status;
-        radio->lasts = 0;
-        if (radio->fill == FILL_DONE) restart_fill(radio);
-        status = fill_pool(radio, INT32_MAX);
-        *cost = choose(radio, heading, best);
-        if (*cost == NEVER) return status < 0 ? status : SEGUE_ERR_EMPTY;
-    }
-    return SEGUE_OK;
+/* The same, but search first if the pool is out of date and would have to break a rule. */
+static int pick(segue_radio *radio, const taste *heading, choice *best) {
+    int status;
+    choose(radio, heading, best);
+    if (keeps_every_rule(best->cost) || (best->song && radio->is_fresh)) return SEGUE_OK;
+    radio->songs_to_search = 0;
+    if (radio->stage == FILL_DONE) restart_fill(radio);
+    status = fill_pool(radio, NO_BUDGET_LIMIT);
+    choose(radio, heading, best);
+    if (best->song) return SEGUE_OK; /* even if storage failed, or sleeps */
+    return status < 0 ? status : SEGUE_ERR_EMPTY;
 }
 
-/* With no seed, head for a song drawn at random. */
-static int ensure_aim(segue_radio *radio) {
-    uint64_t share_q32;
-    if (radio->songs_crc != radio->library->songs_crc) return SEGUE_ERR_ARGUMENT; /* its numbers are void */
-    if (radio->aimed) return SEGUE_OK;
-    share_q32 = draw(radio, 0) << 16 | draw(radio, 1);
-    TRY(segue_song_profile(radio->library, (uint32_t)(share_q32 * radio->library->songs >> 32), radio->library->seed));
-    segue_radio_aim(radio, (const int8_t *)radio->library->seed);
-    return SEGUE_OK;
-}
-
-/* The song whose profile is in `playing` begins. */
+/* Note that the song whose profile is in `playing` begins. */
 static void begin(segue_radio *radio, uint32_t song) {
-    const uint8_t *profile = (const uint8_t *)radio->playing;
-    play *latest = radio->recent + radio->turn++ % RECENT_SONGS;
-    candidate *other;
-    latest->song = radio->latest = song;
-    latest->work = work_of(radio->playing);
-    memmove(radio->spaced + 1, radio->spaced, MAX_GAP * sizeof *radio->spaced);
-    radio->spaced[0][0] = get24(profile + PROFILE_ARTIST);
-    radio->spaced[0][1] = get24(profile + PROFILE_ALBUM);
+    recent_play *play = &radio->recent[radio->turn++ % RECENT_SONGS];
+    candidate *other, *end = radio->pool + radio->count;
+    play->song = radio->latest = song;
+    play->work = work_of(&radio->playing);
+    push_id(radio->artists, artist_of(&radio->playing));
+    push_id(radio->albums, album_of(&radio->playing));
     if (radio->settings.marks) radio->settings.marks[song] |= SEGUE_MARK_PLAYED;
-    for (other = radio->pool; other != radio->pool + radio->count; other++) {
-        if (other->played) other->played--;
-        if (other->version) other->version--;
-        note_play(other, work_of(other->profile), latest, RECENT_SONGS);
-        if (other->song == song) other->today = 1; /* so that its points are worked out afresh */
+    for (other = radio->pool; other != end; other++) {
+        if (other->recency) other->recency--;
+        if (other->version_recency) other->version_recency--;
+        note_play(other, work_of(&other->profile), play, RECENT_SONGS);
+        if (other->song == song) other->played_today = 1; /* so that its points are worked out afresh */
     }
     if (radio->count) radio->capacity = POOL_SONGS;
-    radio->filled = radio->judged = 0;
-    if (radio->lasts) radio->lasts--;
+    if (radio->songs_to_search) radio->songs_to_search--;
+    radio->is_fresh = 0;
+    radio->awaits_feedback = 1;
     restart_fill(radio);
+}
+
+/* Begin a candidate, and return its song. */
+static uint32_t take(segue_radio *radio, const candidate *song) {
+    radio->playing = song->profile;
+    begin(radio, song->song);
+    return radio->latest;
+}
+
+/* ---- Starting, and setting a course ---- */
+
+static segue_radio *place_radio(void *memory, size_t size) {
+    return size >= sizeof(segue_radio) && (uintptr_t)memory % sizeof(void *) == 0 ? (segue_radio *)memory : NULL;
 }
 
 segue_radio *segue_radio_init(void *memory, size_t size, segue_library *library, uint32_t seed) {
@@ -84,15 +89,14 @@ segue_radio *segue_radio_init(void *memory, size_t size, segue_library *library,
     radio->library = library;
     radio->songs_crc = library->songs_crc;
     radio->latest = radio->last_played = SEGUE_NO_SONG;
-    radio->judged = 1;
     radio->capacity = FIRST_POOL_SONGS;
     radio->settings.variety = DEFAULT_VARIETY;
     radio->settings.artist_gap = DEFAULT_ARTIST_GAP;
     radio->settings.album_gap = DEFAULT_ALBUM_GAP;
     if (seed == SEGUE_NO_SONG) return radio;
-    if (segue_radio_play(radio, seed)) return NULL;
-    radio->settings.allow = (uint8_t)segue_profile_kinds((const uint8_t *)radio->playing);
-    segue_radio_aim(radio, (const int8_t *)radio->playing);
+    if (segue_radio_play(radio, seed) < 0) return NULL;
+    radio->settings.allow = (uint8_t)segue_profile_kinds(radio->playing.bytes);
+    segue_radio_aim(radio, radio->playing.sound);
     return radio;
 }
 
@@ -100,136 +104,169 @@ segue_settings *segue_radio_settings(segue_radio *radio) { return &radio->settin
 
 void segue_radio_aim(segue_radio *radio, const int8_t *sound) {
     taste_start(&radio->taste, sound);
-    radio->aimed = 1;
-    radio->count = radio->filled = 0;
-    radio->capacity = FIRST_POOL_SONGS; /* a tight bound abandons most songs early */
+    radio->is_aimed = 1;
+    radio->is_fresh = 0;
+    radio->count = 0;
+    radio->capacity = FIRST_POOL_SONGS;
     restart_fill(radio);
 }
 
-static int next_with_cost(segue_radio *radio, const candidate **best, uint32_t *cost) {
-    static const uint8_t shifts[] = {ALBUM_SHIFT, ARTIST_SHIFT, TODAY_SHIFT, VERSION_SHIFT, REPEAT_SHIFT, KIND_SHIFT};
-    uint8_t rule = SEGUE_RULE_NONE;
-    TRY(ensure_aim(radio));
-    TRY(pick(radio, &radio->taste, best, cost));
-    while (rule < COUNT_OF(shifts) && *cost >> shifts[rule]) rule++;
-    radio->settings.relaxed = rule;
+static OUTLINE int aim_at_random(segue_radio *radio) {
+    uint64_t share_q32 = draw(radio, 0) << 16 | draw(radio, 1);
+    song_profile profile;
+    TRY(segue_song_profile(radio->library, (uint32_t)(share_q32 * radio->library->songs >> 32), &profile));
+    segue_radio_aim(radio, profile.sound);
     return SEGUE_OK;
 }
 
-static uint32_t take(segue_radio *radio, const candidate *song) {
-    memcpy(radio->playing, song->profile, sizeof radio->playing);
-    begin(radio, song->song);
-    return radio->latest;
+/* Check that the radio's song numbers still hold, and give it somewhere to head for if it has had no seed. */
+static int get_ready(segue_radio *radio) {
+    if (radio->songs_crc != radio->library->songs_crc) return SEGUE_ERR_ARGUMENT;
+    return radio->is_aimed ? SEGUE_OK : aim_at_random(radio);
+}
+
+/* ---- The buttons ---- */
+
+static int pick_next(segue_radio *radio, choice *best) {
+    TRY(get_ready(radio));
+    TRY(pick(radio, &radio->taste, best));
+    radio->settings.relaxed = (uint8_t)gravest_rule_broken(best->cost);
+    return SEGUE_OK;
 }
 
 int segue_radio_next(segue_radio *radio, uint32_t *song) {
-    const candidate *best = NULL;
-    uint32_t cost;
-    TRY(next_with_cost(radio, &best, &cost));
-    *song = take(radio, best);
+    choice best;
+    TRY(pick_next(radio, &best));
+    *song = take(radio, best.song);
     return SEGUE_OK;
 }
 
-static int peek_after(segue_radio *radio, int reaction, uint32_t *song) {
-    const candidate *best = NULL;
-    uint32_t cost;
+/* Find what would be picked if the latest song ended at once, and in this way. */
+static int peek_after(segue_radio *radio, segue_ending ending, uint32_t *song) {
+    const uint32_t any_duration_ms = 60000;
+    uint32_t last_played = radio->last_played;
+    segue_reaction reaction = judge_next(&last_played, radio->latest, any_duration_ms, 0, ending);
+    choice best;
     radio->guess = radio->taste;
-    if (!radio->judged) taste_learn(&radio->guess, (const int8_t *)radio->playing, reaction);
-    TRY(pick(radio, &radio->guess, &best, &cost));
-    *song = best->song;
+    if (radio->awaits_feedback) taste_learn(&radio->guess, radio->playing.sound, reaction);
+    TRY(pick(radio, &radio->guess, &best));
+    *song = best.song->song;
     return SEGUE_OK;
 }
 
 int segue_radio_peek(segue_radio *radio, uint32_t *if_played, uint32_t *if_skipped) {
-    int again = radio->latest == radio->last_played;
-    TRY(ensure_aim(radio));
-    TRY(peek_after(radio, again ? SEGUE_REPLAYED : SEGUE_PLAYED, if_played));
-    return peek_after(radio, again ? SEGUE_HEARD : SEGUE_EARLY_SKIP, if_skipped);
+    TRY(get_ready(radio));
+    TRY(peek_after(radio, SEGUE_FINISHED, if_played));
+    return peek_after(radio, SEGUE_SKIPPED, if_skipped);
 }
 
-/* A song's profile in `library->seed`, from memory if it is the latest or a candidate. */
-static int fetch_profile(segue_radio *radio, uint32_t song) {
-    const candidate *known = find_candidate(radio, song);
-    if (song >= radio->library->songs || (song != radio->latest && !known))
-        return segue_song_profile(radio->library, song, radio->library->seed);
-    memcpy(radio->library->seed, known ? known->profile : radio->playing, SEGUE_PROFILE_BYTES);
+/* Copy out a song's profile: from memory if it is the latest song or a candidate, and else from storage. */
+static int fetch_profile(segue_radio *radio, uint32_t song, song_profile *profile) {
+    const candidate *known;
+    if (song >= radio->library->songs) return SEGUE_ERR_NO_SONG;
+    if (song == radio->latest) *profile = radio->playing;
+    else if ((known = find_candidate(radio, song)) != NULL) *profile = known->profile;
+    else return segue_song_profile(radio->library, song, profile);
     return SEGUE_OK;
 }
 
 int segue_radio_play(segue_radio *radio, uint32_t song) {
-    TRY(fetch_profile(radio, song));
-    memcpy(radio->playing, radio->library->seed, sizeof radio->playing);
+    song_profile profile;
+    TRY(fetch_profile(radio, song, &profile));
+    radio->playing = profile;
     begin(radio, song);
     return SEGUE_OK;
 }
 
-int segue_radio_steer(segue_radio *radio, uint32_t song, int reaction) {
-    if ((uint32_t)reaction > SEGUE_FORGOTTEN) return SEGUE_ERR_ARGUMENT;
-    TRY(ensure_aim(radio));
-    TRY(fetch_profile(radio, song));
-    taste_learn(&radio->taste, (const int8_t *)radio->library->seed, reaction);
-    if (radio->taste.run >= RUN_SKIPS || reaction > SEGUE_PLAYED || reaction == SEGUE_NOTHING) radio->lasts = 0;
+static void change_course(segue_radio *radio, const song_profile *song, segue_reaction reaction) {
+    int is_strong = reaction > SEGUE_PLAYED, settings_changed = reaction == SEGUE_NOTHING;
+    taste_learn(&radio->taste, song->sound, reaction);
+    if (is_strong || settings_changed || is_restless(&radio->taste)) radio->songs_to_search = 0;
     restart_fill(radio);
+}
+
+OUTLINE int segue_radio_steer(segue_radio *radio, uint32_t song, segue_reaction reaction) {
+    song_profile profile;
+    if (!is_reaction(reaction)) return SEGUE_ERR_ARGUMENT;
+    TRY(get_ready(radio));
+    TRY(fetch_profile(radio, song, &profile));
+    change_course(radio, &profile, reaction);
     return SEGUE_OK;
 }
 
-int segue_radio_feedback(segue_radio *radio, uint32_t song, uint32_t played_ms, int ending) {
-    int reaction;
-    TRY(fetch_profile(radio, song));
-    TRY(reaction = segue_history_judge(seconds_of((const uint8_t *)radio->library->seed) * 1000, played_ms, ending,
-                                       song == radio->last_played));
-    TRY(segue_radio_steer(radio, song, reaction));
-    radio->judged |= song == radio->latest;
-    radio->last_played = reaction >= SEGUE_PLAYED ? song : SEGUE_NO_SONG;
+segue_reaction segue_radio_feedback(segue_radio *radio, uint32_t song, uint32_t played_ms, segue_ending ending) {
+    song_profile profile;
+    segue_reaction reaction;
+    TRY(fetch_profile(radio, song, &profile));
+    TRY(get_ready(radio));
+    TRY(reaction = judge_next(&radio->last_played, song, seconds_of(profile.bytes) * 1000, played_ms, ending));
+    change_course(radio, &profile, reaction);
+    if (song == radio->latest) radio->awaits_feedback = 0;
     if (remembers(radio) && radio->library->write) TRY(segue_history_add(radio->library, song, reaction));
     return reaction;
 }
 
+/* ---- Background work ---- */
+
 int segue_radio_fill(segue_radio *radio) {
     int status;
     if (radio->library->asleep) return 0;
-    status = ensure_aim(radio);
+    status = get_ready(radio);
     if (status == SEGUE_OK) status = fill_pool(radio, STEP_BUDGET);
-    if (status == SEGUE_OK) return radio->fill != FILL_DONE;
+    if (status == SEGUE_OK) return radio->stage != FILL_DONE;
     radio->library->error = status;
     return 0;
 }
 
 int segue_radio_step(segue_radio *radio) { return segue_history_step(radio->library) || segue_radio_fill(radio); }
 
-/* Each of the latest early skips that has not faded counts as a late skip in this run. */
+/* ---- Mixes ---- */
+
+enum { MIX_SKIPS = 8 }; /* of the history's latest, that a mix leans away from */
+
+/* Is it an early skip that has not faded, of a song that has not made up for it since? */
+static int is_standing_skip(const segue_library *library, const segue_event *event) {
+    uint32_t now = library->history.tick;
+    return reaction_of(event) == SEGUE_EARLY_SKIP && ticks_between(event->tick, now) < HALF_LIFE_TICKS &&
+           score_of(segue_history_settle(library, song_of(event), 0), now) < 0;
+}
+
+/* Count each of the latest standing skips as a late skip in this run. */
 static int lean_from_skips(segue_radio *radio) {
     const segue_library *library = radio->library;
-    const segue_event *event = library->events + (remembers(radio) ? library->history.count : 0);
-    int left = MIX_SKIPS;
-    while (left && event != library->events && song_of(--event) != SEGUE_NO_SONG) {
-        if (reaction_of(event) != SEGUE_EARLY_SKIP || age_of(event->tick, library->history.tick) >> HALF_LIFE_SHIFT ||
-            score_of(segue_history_settle(library, song_of(event), 0), library->history.tick) >= 0)
-            continue;
+    uint32_t before = remembers(radio) ? library->history.count : 0, leant = 0;
+    while (before && leant < MIX_SKIPS) {
+        const segue_event *event = &library->events[--before];
+        if (song_of(event) == SEGUE_NO_SONG) break; /* all that came earlier is forgotten */
+        if (!is_standing_skip(library, event)) continue;
         TRY(segue_radio_steer(radio, song_of(event), SEGUE_LATE_SKIP));
-        left--;
+        leant++;
     }
     return SEGUE_OK;
 }
 
 int segue_radio_mix(segue_radio *radio, uint32_t *songs, uint32_t count) {
-    uint32_t made, cost;
-    TRY(ensure_aim(radio));
-    if (!radio->taste.skipped) TRY(lean_from_skips(radio));
+    uint32_t made;
+    TRY(get_ready(radio));
+    if (!radio->taste.has_skipped) TRY(lean_from_skips(radio));
     for (made = 0; made < count; made++) {
-        const candidate *best = NULL;
-        TRY(fill_pool(radio, INT32_MAX));
-        TRY(next_with_cost(radio, &best, &cost));
-        /* A library of nothing but short songs still makes a mix. */
-        if (!made && cost >> REPEAT_SHIFT == 2 && radio->turn == 0)
-            radio->settings.allow |= (uint8_t)segue_profile_kinds((const uint8_t *)best->profile);
-        else if (cost >> VERSION_SHIFT) break;
-        songs[made] = take(radio, best);
+        choice best;
+        TRY(fill_pool(radio, NO_BUDGET_LIMIT));
+        TRY(pick_next(radio, &best));
+        if (radio->settings.relaxed == SEGUE_RULE_KIND && radio->turn == 0 && !(best.cost & BROKEN(REPEAT_SHIFT))) {
+            /* There is no other kind to open with. A library of nothing but short songs still makes a mix. */
+            radio->settings.allow |= (uint8_t)segue_profile_kinds(best.song->profile.bytes);
+        } else if (radio->settings.relaxed >= SEGUE_RULE_VERSION) {
+            break;
+        }
+        songs[made] = take(radio, best.song);
     }
     return (int)made;
 }
 
-static OUTLINE uint32_t radio_checksum(const segue_radio *radio) {
+/* ---- Over a power-off ---- */
+
+static uint32_t radio_checksum(const segue_radio *radio) {
     return checksum(0, (const uint8_t *)radio + sizeof radio->crc, sizeof *radio - sizeof radio->crc);
 }
 
@@ -240,13 +277,12 @@ uint32_t segue_radio_save(segue_radio *radio) {
 
 segue_radio *segue_radio_restore(void *memory, size_t size, segue_library *library) {
     segue_radio *radio = place_radio(memory, size);
-    if (!radio || !library->songs || radio->crc != radio_checksum(radio) ||
-        radio->songs_crc != library->songs_crc || radio->capacity - 1 >= POOL_SONGS ||
-        radio->count > radio->capacity)
-        return NULL;
+    if (!radio || radio->crc != radio_checksum(radio)) return NULL;
+    if (!library->songs || radio->songs_crc != library->songs_crc) return NULL;
+    if (radio->capacity == 0 || radio->capacity > POOL_SONGS || radio->count > radio->capacity) return NULL;
     radio->library = library;
     radio->settings.marks = NULL;
     radio->worst = 0;
-    if (radio->fill != FILL_DONE) restart_fill(radio);
+    if (radio->stage != FILL_DONE) restart_fill(radio); /* its sweep was in the library */
     return radio;
 }

@@ -4,7 +4,9 @@
 
 #include "segue.h"
 
-#include "format.h"
+#include "segue_export.h"
+
+#include "basics.c"
 
 #include "storage.c"
 

@@ -42,7 +42,8 @@ enum {
     SEGUE_NO_SONG = 0xFFFFFF
 };
 
-enum {
+/* Each named enum is passed as a plain int, since compilers differ over an enum's size. */
+enum segue_errors {
     SEGUE_OK = 0,
     SEGUE_ERR_READ = -1,     /* your read callback failed */
     SEGUE_ERR_WRITE = -2,    /* your write or sync callback failed */
@@ -60,7 +61,13 @@ const char *segue_error_text(int error);
 /* ---- Storage ---- */
 
 /* Files are numbered from 0 to SEGUE_FILES - 1. A library uses the head, and the other three of one slot. */
-enum { SEGUE_FILE_SONGS = 0, SEGUE_FILE_HISTORY = 2, SEGUE_FILE_ADDED = 4, SEGUE_FILE_HEAD = 6, SEGUE_FILES = 7 };
+enum segue_files {
+    SEGUE_FILE_SONGS = 0, /* in slot 0; slot 1's file has the next number */
+    SEGUE_FILE_HISTORY = 2,
+    SEGUE_FILE_ADDED = 4,
+    SEGUE_FILE_HEAD = 6,
+    SEGUE_FILES = 7
+};
 
 /* The file's name inside `.segue/`. */
 const char *segue_file_name(int file);
@@ -77,15 +84,65 @@ typedef int (*segue_sync)(void *context, int file, int wait);
 /* ---- The library ---- */
 
 typedef struct {
-    uint32_t song;
-    uint32_t distance; /* squared; at most 64 * 126 * 126 */
-} segue_match;
-
-typedef struct {
     uint32_t what; /* the song, with the reaction in the top byte */
     uint32_t tick; /* the history's clock */
     uint32_t time; /* seconds since 1970, or 0 */
 } segue_event;
+
+/* Private: the parts of a library, which are here only so that you can allocate one. */
+
+enum {
+    /* A search keeps up to 192 cells. The rest is room to gather more between two prunings. */
+    SEGUE_PLAN_ENTRIES = 255,
+    /* One for each record of the log. The log is compacted at 96, which leaves 32 to wait for a sleeping disk. */
+    SEGUE_LOG_EVENTS = 128,
+    /* One sector of the history's table. Songs that sound alike lie together, so it serves many lookups. */
+    SEGUE_WINDOW_ENTRIES = 128,
+    /* 96 profiles, which are also 15 whole sectors. */
+    SEGUE_BUFFER_WORDS = 1920
+};
+
+/* A search's plan first lists the nearest cells, and is then rewritten in place as the stretches to read. */
+typedef union {
+    struct segue_cell {
+        uint32_t first; /* song */
+        uint32_t rank;  /* its cost above its count of songs, so that one comparison orders two cells */
+    } cell;
+    struct segue_stretch {
+        uint32_t first, end; /* songs */
+    } stretch;
+} segue_plan_entry;
+
+/* Where a search has got to. */
+typedef struct {
+    const int8_t *target;
+    const uint8_t *profiles; /* those at hand, from `at` on: in the buffer, or in a mapping */
+    uint32_t at_hand;
+    uint32_t at, end;        /* within the table of cells while they are ranked, and then within a stretch */
+    uint32_t planned;        /* entries in the plan */
+    uint32_t next_stretch;
+    uint32_t cell_bound;     /* the cost that a cell must beat to join the plan */
+    int32_t budget;          /* work left in this step */
+    int is_ranking_cells;
+} segue_sweep;
+
+typedef struct {
+    int is_open;
+    int write_failed;
+    uint32_t version;     /* of the file's format */
+    uint32_t in_table;    /* the number of the last event that the table includes */
+    uint32_t orphans;     /* songs that have a history, and have left the library */
+    uint32_t table;       /* which of the two copies is live */
+    uint32_t table_bytes;
+    uint32_t window;      /* which sector of the table is in the library's `window` */
+    uint32_t count;       /* of the library's `events` */
+    uint32_t saved;       /* how many of those are in the log */
+    uint32_t tick, time;  /* the history's clock, and the time at which it showed that */
+    uint32_t told_time;   /* by the latest segue_library_time; 0 on a player with no clock */
+    uint32_t copied, copied_crc; /* bytes of the idle table that a compaction has written */
+} segue_history;
+
+/* End of the private parts. */
 
 typedef struct {
     /* Yours to read. */
@@ -97,32 +154,31 @@ typedef struct {
     /* Yours to set. While it is not 0 no call touches storage: steps wait, and the radio plays from memory. */
     int asleep;
 
-    /* Private from here on. */
+    /* Private from here on. What is used most comes first, where a small CPU reaches it with short instructions. */
+    segue_sweep sweep;
+    uint32_t slot;        /* 0 or 1 */
+    uint32_t exported;    /* songs, without the added ones */
+    uint32_t cells;
+    uint32_t reach;       /* songs that a search of the nearest cells may read */
+    uint32_t scale;       /* the usual squared distance between neighbours */
+    uint32_t profiles_at; /* offsets in the songs file */
+    uint32_t name_offsets_at;
+    segue_history history;
     segue_read read;
     segue_write write;
     segue_sync sync;
     void *context;
-    uint32_t slot, exported, cells, reach, scale, profiles_at, index_at;
-    struct {
-        const uint8_t *chunk;
-        const int8_t *target;
-        uint32_t at, end, held, run, runs, cell_bound;
-        int32_t budget, ranking;
-    } sweep;
-    struct {
-        uint32_t magic, version, through, generation, exported, orphans, tick, time, crc, spare[3]; /* its header */
-        uint32_t open, table, table_bytes, count, saved, timed, failed, copied, window;
-    } history;
     struct {
         const uint8_t *data;
         uint32_t size;
     } maps[SEGUE_FILES];
-    uint32_t songs_crc, seed[20];
-    segue_match runs[255];
-    segue_event events[128];
-    uint32_t buffer[1920];
-    uint32_t entries[128];
-    uint32_t simd;
+    uint32_t songs_crc;
+    uint32_t has_avx2;
+    uint32_t query[SEGUE_PROFILE_BYTES / 4]; /* what segue_sound_nearest looks for, word-aligned */
+    segue_plan_entry plan[SEGUE_PLAN_ENTRIES];
+    segue_event events[SEGUE_LOG_EVENTS]; /* those after the table's, oldest first */
+    uint32_t window[SEGUE_WINDOW_ENTRIES];
+    uint32_t buffer[SEGUE_BUFFER_WORDS]; /* for profiles, a song's names, or a piece of the history's table */
 } segue_library;
 
 /* Check the headers of the newest export. `context` is handed to your callbacks. Nothing needs closing.
@@ -156,6 +212,11 @@ int segue_song_profile(segue_library *library, uint32_t song, void *profile);
 
 /* ---- More like this ---- */
 
+typedef struct {
+    uint32_t song;
+    uint32_t distance; /* squared; at most 64 * 126 * 126 */
+} segue_match;
+
 /* The squared distance between two sounds. */
 uint32_t segue_sound_distance(const int8_t *a, const int8_t *b);
 
@@ -171,10 +232,12 @@ int segue_sound_nearest(segue_library *library, const int8_t *sound, uint32_t ex
 /* ---- The history ---- */
 
 /* How a song ended. If you can't tell, say SEGUE_SKIPPED: a song heard nearly to its end counts as played. */
-enum { SEGUE_FINISHED, SEGUE_SKIPPED, SEGUE_STOPPED, SEGUE_UNPLAYABLE };
+typedef int segue_ending;
+enum segue_endings { SEGUE_FINISHED, SEGUE_SKIPPED, SEGUE_STOPPED, SEGUE_UNPLAYABLE };
 
 /* What that, or a button, says about the song. */
-enum {
+typedef int segue_reaction;
+enum segue_reactions {
     SEGUE_NOTHING,
     SEGUE_EARLY_SKIP, /* within 30 s, and in its first half */
     SEGUE_LATE_SKIP,
@@ -187,14 +250,14 @@ enum {
 };
 
 /* The reaction that an ending amounts to. `again`: the song before was this one too, and was played. */
-int segue_history_judge(uint32_t duration_ms, uint32_t played_ms, int ending, int again);
+segue_reaction segue_history_judge(uint32_t duration_ms, uint32_t played_ms, segue_ending ending, int again);
 
 /* Load the history. Without this call radios are guests, which read and write none. With NULL callbacks
  * the history is read and not written. Calling it again drops what is not yet saved. */
 int segue_history_open(segue_library *library, segue_write write, segue_sync sync);
 
 /* Note a reaction, in memory; at least 32 can wait there. segue_radio_feedback does this for you. */
-int segue_history_add(segue_library *library, uint32_t song, int reaction);
+int segue_history_add(segue_library *library, uint32_t song, segue_reaction reaction);
 
 /* Take back the latest reaction; at least the last 32 can be. */
 int segue_history_undo(segue_library *library);
@@ -213,39 +276,49 @@ typedef struct {
 
 int segue_history_opinion(segue_library *library, uint32_t song, segue_opinion *opinion);
 
-/* For exporters: bring a song's word from the history's table up to date with the events not yet in it. */
+/* Bring a song's entry from the history's table up to date with the events that are not yet in it. */
 uint32_t segue_history_settle(const segue_library *library, uint32_t song, uint32_t entry);
 
 /* ---- The radio ---- */
 
 typedef struct segue_radio segue_radio;
 
-/* Enough aligned memory for a radio, whatever the library's size. */
+/* Enough aligned memory for a radio, whatever the library's size: 160 candidates of 96 bytes, the last 256
+ * songs at 8 bytes each, and its taste. */
 typedef struct {
     uint64_t words[2360];
 } segue_radio_memory;
 
 /* Songs that stay out unless they are allowed, or the seed is one, or there is nothing else. */
-enum { SEGUE_JINGLES = 1 /* under 20 s */, SEGUE_SETS = 2 /* over 30 min */, SEGUE_CHRISTMAS = 4 };
+enum segue_kinds { SEGUE_JINGLES = 1 /* under 20 s */, SEGUE_SETS = 2 /* over 30 min */, SEGUE_CHRISTMAS = 4 };
 
 /* Which of those kinds a profile is. */
 uint32_t segue_profile_kinds(const uint8_t *profile);
 
 /* A mark on each song, if you can spare a byte for each. */
-enum {
+enum segue_marks {
     SEGUE_MARK_OUT = 1,   /* you set it: never play this song */
     SEGUE_MARK_PLAYED = 2 /* the radio sets it. Without marks it remembers the last 256 songs. */
 };
 
 /* When no song keeps every rule, they give way in this order. Bans and SEGUE_MARK_OUT never do. */
-enum { SEGUE_RULE_NONE, SEGUE_RULE_ALBUM, SEGUE_RULE_ARTIST, SEGUE_RULE_TODAY, SEGUE_RULE_VERSION,
-       SEGUE_RULE_REPEAT, SEGUE_RULE_KIND };
+enum segue_rules {
+    SEGUE_RULE_NONE,
+    SEGUE_RULE_ALBUM,   /* the gap between two songs of an album */
+    SEGUE_RULE_ARTIST,  /* the gap between two songs by an artist */
+    SEGUE_RULE_TODAY,   /* nothing that has played in the last nine hours */
+    SEGUE_RULE_VERSION, /* one version of a song among the last 256 */
+    SEGUE_RULE_REPEAT,  /* no song twice */
+    SEGUE_RULE_KIND     /* no kind that stays out */
+};
+
+enum { SEGUE_MAX_GAP = 7 };
 
 typedef struct {
     uint8_t *marks;      /* `library.songs` bytes, or NULL */
     uint32_t random;     /* the same value gives the same run */
     uint8_t variety;     /* 0 strict to 255 adventurous; 32 by default */
-    uint8_t artist_gap;  /* other songs between two by one artist, up to 7; 3 by default */
+    uint8_t artist_gap;  /* other songs between two by one artist, up to SEGUE_MAX_GAP; 3 by default */
     uint8_t album_gap;   /* the same for an album; 5 by default */
     uint8_t allow;       /* SEGUE_JINGLES | SEGUE_SETS | SEGUE_CHRISTMAS */
     uint8_t guest;       /* not 0: neither read nor write the history */
@@ -277,10 +350,10 @@ int segue_radio_play(segue_radio *radio, uint32_t song);
 
 /* Say how a song ended. The radio changes course, and the history notes it. Returns the reaction.
  * After SEGUE_ERR_FULL the course has changed and only the note is lost, so don't try again. */
-int segue_radio_feedback(segue_radio *radio, uint32_t song, uint32_t played_ms, int ending);
+segue_reaction segue_radio_feedback(segue_radio *radio, uint32_t song, uint32_t played_ms, segue_ending ending);
 
 /* Change course as for a reaction, and note nothing: for SEGUE_LOVED, or a song that the listener queued. */
-int segue_radio_steer(segue_radio *radio, uint32_t song, int reaction);
+int segue_radio_steer(segue_radio *radio, uint32_t song, segue_reaction reaction);
 
 /* Do a bounded piece of background work: save the history, find candidates. Returns 1 while there is more,
  * else 0; on failure it sets `library.error`. */

@@ -3,33 +3,35 @@
  * It is a sum of sounds: kept songs add to it, skipped ones take away. The target lies in the sum's direction,
  * as far from the middle of the library as a song does. So a stray skip nudges it, while a run of skips wears
  * the sum away and then turns it towards whatever has not been skipped.
+ *
+ * A name that ends in _q4 is in sixteenths, _q8 in 256ths, and so on.
  */
 
 typedef struct {
     int8_t target[SEGUE_SOUND_BYTES]; /* within -64..64; first, to be word-aligned */
     int16_t sum_q4[SEGUE_SOUND_BYTES];
-    uint16_t length;     /* of recent sounds */
-    uint16_t sum_length; /* in the sum's units */
-    uint16_t run;        /* early skips in a row */
-    uint16_t skipped;    /* there has been a skip since the start */
+    uint16_t length; /* of recent sounds */
+    uint16_t sum_length_q4;
+    uint16_t skips_in_a_row; /* early ones */
+    uint16_t has_skipped;    /* since the start */
 } taste;
 
 enum {
     SEED_WEIGHT_Q4 = 32,
     MAX_SUM_SONGS_Q4 = 64, /* however long the run, the sum is no more stubborn than this */
     MAX_SUM_Q4 = 8191,     /* so that 64 squares fit 32 bits */
-    RUN_SKIPS = 3,
-    RUN_FADE_Q8 = 218
+    MAX_LENGTH = 1024,     /* of 64 bytes, whatever they hold */
+    TARGET_LIMIT = 64,
+    RESTLESS_SKIPS = 3,    /* from this many in a row, each one also fades the sum */
+    RESTLESS_FADE_Q8 = 218
 };
 
-/* Rounded down. */
-static uint32_t square_root(uint32_t square) {
-    uint32_t root = 0, bit;
-    for (bit = 1u << 15; bit; bit >>= 1)
-        if ((root | bit) * (root | bit) <= square) root |= bit;
-    return root;
-}
+static const int8_t weights_q4[SEGUE_FORGOTTEN + 1] = {
+    [SEGUE_EARLY_SKIP] = -7, [SEGUE_LATE_SKIP] = -2, [SEGUE_PLAYED] = 16,
+    [SEGUE_REPLAYED] = 32,   [SEGUE_LOVED] = 40,     [SEGUE_BANNED] = -7,
+};
 
+/* Fade the sum, add a sound to it, and point the target along it. */
 static void taste_add(taste *self, const int8_t *sound, int32_t weight_q4, int32_t fade_q8) {
     uint32_t squares = 0, sum_squares = 0, length;
     int32_t scale_q16;
@@ -41,13 +43,13 @@ static void taste_add(taste *self, const int8_t *sound, int32_t weight_q4, int32
         squares += (uint32_t)(sound[i] * sound[i]);
     }
     length = square_root(squares);
-    if (self->length) length = (least(self->length, 1024) * 3 + length) / 4;
+    if (self->length) length = (least(self->length, MAX_LENGTH) * 3 + length) / 4;
     self->length = (uint16_t)length;
-    self->sum_length = (uint16_t)square_root(sum_squares);
+    self->sum_length_q4 = (uint16_t)square_root(sum_squares);
     /* No value of the sum is above its length, so the products are within 2^26. */
-    scale_q16 = self->sum_length ? (int32_t)divide(length << 16, self->sum_length) : 0;
+    scale_q16 = self->sum_length_q4 ? (int32_t)divide(length << 16, self->sum_length_q4) : 0;
     for (i = 0; i < SEGUE_SOUND_BYTES; i++)
-        self->target[i] = (int8_t)(((clamp(self->sum_q4[i] * scale_q16, 64 << 16) + (129 << 15)) >> 16) - 64);
+        self->target[i] = (int8_t)((clamp(self->sum_q4[i] * scale_q16, TARGET_LIMIT << 16) + (1 << 15)) >> 16);
 }
 
 static void taste_start(taste *self, const int8_t *sound) {
@@ -55,15 +57,18 @@ static void taste_start(taste *self, const int8_t *sound) {
     taste_add(self, sound, SEED_WEIGHT_Q4, 0);
 }
 
-static void taste_learn(taste *self, const int8_t *sound, int reaction) {
-    /*                                  nothing, early and late skip, heard, played, replayed, loved, banned */
-    static const int8_t weights_q4[SEGUE_FORGOTTEN + 1] = {0, -7, -2, 0, 16, 32, 40, -7};
+static int is_restless(const taste *self) { return self->skips_in_a_row >= RESTLESS_SKIPS; }
+
+static void taste_learn(taste *self, const int8_t *sound, segue_reaction reaction) {
     int32_t weight_q4 = weights_q4[reaction];
-    uint32_t fade_q8 = 256, most = least(self->length, 1024) * MAX_SUM_SONGS_Q4;
+    uint32_t fade_q8 = 256, longest_q4 = least(self->length, MAX_LENGTH) * MAX_SUM_SONGS_Q4;
     if (!weight_q4) return;
-    if (self->sum_length > most) fade_q8 = divide(most << 8, self->sum_length);
-    if (weight_q4 > 0) self->run = 0;
-    else self->skipped = 1;
-    if (reaction == SEGUE_EARLY_SKIP && ++self->run >= RUN_SKIPS) fade_q8 = fade_q8 * RUN_FADE_Q8 >> 8;
+    if (self->sum_length_q4 > longest_q4) fade_q8 = divide(longest_q4 << 8, self->sum_length_q4);
+    if (weight_q4 > 0) self->skips_in_a_row = 0;
+    else self->has_skipped = 1;
+    if (reaction == SEGUE_EARLY_SKIP) {
+        self->skips_in_a_row++;
+        if (is_restless(self)) fade_q8 = fade_q8 * RESTLESS_FADE_Q8 >> 8;
+    }
     taste_add(self, sound, weight_q4, (int32_t)fade_q8);
 }

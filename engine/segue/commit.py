@@ -130,7 +130,7 @@ def head_bytes(directory: str) -> bytes:
 
 
 def read_head(directory: str) -> Head | None:
-    return layout.later_header(Head, head_bytes(directory), os.path.join(directory, "head"))
+    return layout.live_header(Head, head_bytes(directory), os.path.join(directory, "head"))
 
 
 def commit(directory: str, head: Head) -> None:
@@ -140,6 +140,6 @@ def commit(directory: str, head: Head) -> None:
     one cannot bring back an export whose history is out of date.
     """
     path = os.path.join(directory, "head")
-    first, second = (copy.sequence if copy else -1 for copy in layout.header_copies(Head, head_bytes(directory), path))
-    for offset in (0, layout.HEADER_STRIDE) if first <= second else (layout.HEADER_STRIDE, 0):
+    first_is_live = layout.live_copy(Head, head_bytes(directory)) == 0
+    for offset in (layout.HEADER_STRIDE, 0) if first_is_live else (0, layout.HEADER_STRIDE):
         write_at(path, offset, layout.pack_header(head))

@@ -20,8 +20,12 @@ Reaction = Literal["nothing", "early skip", "late skip", "heard", "played", "rep
 ENDINGS: tuple[Ending, ...] = get_args(Ending)
 REACTIONS: tuple[Reaction, ...] = get_args(Reaction)
 
+# How far one fresh early skip, and one fresh play, move a song's score.
+EARLY_SKIP_SCORE: int = lib.SEGUE_SCORE_EARLY_SKIP
+PLAYED_SCORE: int = lib.SEGUE_SCORE_PLAYED
+
 _CLOCK_IS_SET = 1_000_000_000  # a player with no clock starts in 1970
-_TICK_DAYS = 4096 / 86400
+_TICK_DAYS = lib.SEGUE_TICK_SECONDS / 86400
 
 
 class Play(NamedTuple):
@@ -59,6 +63,12 @@ def kernel_play(played_seconds: float, ending: Ending | None) -> tuple[int, int]
     return int(min(played_seconds * 1000, 0xFFFFFFFF)), ENDINGS.index(ending or "skipped")
 
 
+def is_heard_out(duration_seconds: float, played_seconds: float) -> bool:
+    """Tell whether so much of a song was heard that it counts as played, however it ended."""
+    reaction = lib.segue_history_judge(round(duration_seconds * 1000), *kernel_play(played_seconds, "stopped"), False)
+    return bool(reaction == lib.SEGUE_PLAYED)
+
+
 class History:
     def __init__(self, library: OpenExport) -> None:
         self._library = library
@@ -81,7 +91,8 @@ class History:
         def change(export: Export) -> None:
             export.load_history(kernel_time())
             _save(export, lib.SEGUE_NO_SONG, lib.SEGUE_FORGOTTEN)
-            header = layout.HistoryHeader(0, 0, export.header.songs, export.kernel.history.orphans, 0, 0, 0)
+            orphans = lib.segue_history_describe(export.kernel).orphans
+            header = layout.HistoryHeader(0, 0, export.header.songs, orphans, 0, 0, 0)
             commit.write_at(export.path("history"), header.size - 4 * header.orphans, bytes(4 * header.orphans))
 
         self._library.write(change)
@@ -105,13 +116,12 @@ class History:
         def change(export: Export) -> list[Reaction]:
             export.load_history(0)
             reactions: list[Reaction] = []
-            last_played = None
+            last_played = ffi.new("uint32_t *", lib.SEGUE_NO_SONG)
             for play in plays:
                 index = self._library.index_in(export, play.song)
                 played = kernel_play(play.played_seconds, play.ending)
-                reaction = lib.segue_history_judge(round(play.song.duration * 1000), *played, index == last_played)
-                last_played = index if reaction >= lib.SEGUE_PLAYED else None
-                lib.segue_library_time(export.kernel, kernel_time(play.time))
+                reaction = lib.segue_history_judge_next(last_played, index, round(play.song.duration * 1000), *played)
+                export.tell_time(kernel_time(play.time))
                 _save(export, index, reaction)
                 reactions.append(REACTIONS[reaction])
             export.storage.sync(wait=True)
@@ -123,8 +133,8 @@ class History:
     def position(self) -> int:
         """How many events were ever noted. It survives exports, and `undo` leaves it as it is."""
         with self._library.lock:
-            history = self._loaded().kernel.history
-            return int(history.through + history.count)
+            state = lib.segue_history_describe(self._loaded().kernel)
+            return int(state.in_table + state.count)
 
     def recent(self) -> list[Event]:
         """List the events that can still be undone, latest first."""
@@ -163,7 +173,7 @@ _NO_OPINION = Opinion(0, False, False, None, 0)
 
 def _save(export: Export, index: int, reaction: int) -> None:
     export.save_history()  # a log left full by a power cut is compacted first
-    export.check(lib.segue_history_add(export.kernel, index, reaction))
+    export.note(index, reaction)
     export.save_history()
 
 
@@ -177,9 +187,10 @@ def _opinion(export: Export, index: int) -> Opinion:
 
 def _events(export: Export) -> list[Event]:
     events = []
-    for number in reversed(range(export.kernel.history.count)):
-        event = export.kernel.events[number]
-        reaction, index = divmod(event.what, 1 << 24)
+    state = lib.segue_history_describe(export.kernel)
+    for number in reversed(range(state.count)):
+        event = state.events[number]
+        reaction, index = divmod(event.what, 1 << lib.SEGUE_REACTION_SHIFT)
         if not 0 < reaction < len(REACTIONS):
             continue
         everything = index == lib.SEGUE_NO_SONG

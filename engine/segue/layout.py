@@ -1,6 +1,6 @@
 """The records of `.segue/`, for what only Python does: writing them, and reading them in bulk.
 
-docs/formats.md is the specification, and native/format.h the kernel's side of it.
+docs/formats.md is the specification, and native/segue_export.h gives the sizes and offsets.
 """
 
 import os
@@ -8,7 +8,7 @@ import struct
 import zlib
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from segue._kernel import lib
+from segue._kernel import ffi, lib
 from segue.errors import NewerFormatError, SegueError
 from segue.text import simplify
 
@@ -23,24 +23,31 @@ MAX_SONGS: int = lib.SEGUE_MAX_SONGS
 MAX_ADDED: int = lib.SEGUE_MAX_ADDED
 MAX_PATH_BYTES = 1023
 MAX_TEXT_BYTES = 200  # longer titles, artists, albums and genres are cut
-SOUND_LIMIT = 63
+SOUND_LIMIT: int = lib.SEGUE_SOUND_LIMIT
+NO_SONG: int = lib.SEGUE_NO_SONG
 NEIGHBOURS = 10  # that a hub term is measured on
 
-SECTOR = 512
+SECTOR: int = lib.SEGUE_SECTOR_BYTES
 HEADER = struct.Struct("<4sI9II")
-HEADER_STRIDE = 4096
-CELLS_AT = 2048
-MAX_CELL_SONGS = 4095
-ADDED_STRIDE = 2048
-MAX_NAMES_BYTES = ADDED_STRIDE - PROFILE_BYTES - 4
-LOG_AT = 2 * HEADER_STRIDE
-LOG_RECORDS = 128
-TABLES_AT = LOG_AT + LOG_RECORDS * SECTOR
+HEADER_STRIDE: int = lib.SEGUE_HEADER_STRIDE
+CELLS_AT: int = lib.SEGUE_CELLS_AT
+CELL_FIRST_AT: int = lib.SEGUE_CELL_FIRST
+CELL_COUNT_AT: int = lib.SEGUE_CELL_COUNT
+MAX_CELL_SONGS: int = lib.SEGUE_MAX_CELL_SONGS
+MAX_NEAR_CELLS: int = lib.SEGUE_MAX_NEAR_CELLS
+ADDED_STRIDE: int = lib.SEGUE_ADDED_STRIDE
+MAX_NAMES_BYTES: int = lib.SEGUE_MAX_NAMES_BYTES
+LOG_AT: int = lib.SEGUE_LOG_AT
+LOG_RECORDS: int = lib.SEGUE_LOG_EVENTS
+TABLES_AT: int = lib.SEGUE_TABLES_AT
+TABLE_PIECE: int = lib.SEGUE_TABLE_PIECE_BYTES
 
 NAMES = struct.Struct("<QIHHBB")  # id, milliseconds, year, tenths of a beat a minute, energy, flags
 ENERGY_AT = NAMES.size - 2
 ID_ENTRY = struct.Struct("<QI")
-STARS, CHRISTMAS, GENRE_IS_GUESS = 7, 8, 16
+STARS: int = lib.SEGUE_FLAG_STARS
+CHRISTMAS: int = lib.SEGUE_FLAG_CHRISTMAS
+GENRE_IS_GUESS: int = lib.SEGUE_FLAG_GENRE_IS_GUESS
 
 
 class Head(NamedTuple):
@@ -91,7 +98,7 @@ class HistoryHeader(NamedTuple):
 
     @property
     def table_bytes(self) -> int:
-        return -(-(self.songs + MAX_ADDED) * 4 // 4096) * 4096
+        return -(-(self.songs + MAX_ADDED) * 4 // TABLE_PIECE) * TABLE_PIECE
 
     @property
     def ids_at(self) -> int:
@@ -137,8 +144,16 @@ def header_copies(kind: type[Header], data: bytes, name: str) -> list[Header | N
     return [unpack_header(kind, data[at : at + HEADER.size], name) for at in (0, HEADER_STRIDE)]
 
 
-def later_header(kind: type[Header], data: bytes, name: str) -> Header | None:
-    return max(filter(None, header_copies(kind, data, name)), key=lambda header: header[0], default=None)
+def live_copy(kind: type[Header], data: bytes) -> int | None:
+    """Ask the kernel which of a header's two copies counts, 0 or 1. Returns None if neither does."""
+    file = lib.SEGUE_FILE_HEAD if kind is Head else lib.SEGUE_FILE_HISTORY
+    copy: int = lib.segue_header_live(file, ffi.from_buffer(data), len(data))
+    return copy if copy >= 0 else None
+
+
+def live_header(kind: type[Header], data: bytes, name: str) -> Header | None:
+    """Read the header that counts from the start of `head` or of a history, or return None if both are damaged."""
+    return header_copies(kind, data, name)[live_copy(kind, data) or 0]
 
 
 def pack_about(groups: list[str], music: str) -> bytes:
@@ -186,6 +201,11 @@ def pack_traits(song: "Details") -> bytes:
     """Pack a profile's last 14 bytes, which follow the sound and the hub term."""
     keys = _key_id(song.artist_key) + _key_id(song.album_key) + _key_id(song.work_key)
     return struct.pack("<H9sB2x", _fit(song.duration, 16), keys, _flags(song))
+
+
+def kinds_of(profile: bytes) -> int:
+    """Tell which of the kinds that stay out by default a profile is, such as a jingle: 0 for a usual song."""
+    return int(lib.segue_profile_kinds(profile))
 
 
 def hub_term(spread: float, widest: int) -> int:

@@ -131,7 +131,8 @@ class Export:
             folder = os.path.dirname(self.directory)
             raise LibraryError(f"{folder} has no {layout.FOLDER} folder. Run `segue sync` on your music first.")
         self.head = self._open_kernel()
-        file = lib.SEGUE_FILE_SONGS + self.kernel.slot
+        self._slot = self.head.slot & 1
+        file = lib.SEGUE_FILE_SONGS + self._slot
         songs: Any = self.storage.map(self.kernel, file) if self.mapped else _Unmapped(self.storage, file)
         header = layout.unpack_header(SongsHeader, songs[0 : layout.HEADER.size], self.directory)
         if header is None or header.names_at > header.size:
@@ -147,7 +148,7 @@ class Export:
     def _open_kernel(self) -> Head:
         while True:
             self.head_bytes = commit.head_bytes(self.directory)
-            head = layout.later_header(Head, self.head_bytes, os.path.join(self.directory, "head"))
+            head = layout.live_header(Head, self.head_bytes, os.path.join(self.directory, "head"))
             status = lib.segue_library_open(self.kernel, lib.read_at, self.storage.handle)
             if commit.head_bytes(self.directory) == self.head_bytes:  # else a commit came between the two readings
                 self.check(status)
@@ -159,7 +160,7 @@ class Export:
 
     def _map_if_whole(self, file: int) -> None:
         with contextlib.suppress(OSError, ValueError):  # missing or empty: the kernel's own read reports it
-            self.storage.map(self.kernel, file + self.kernel.slot)
+            self.storage.map(self.kernel, file + self._slot)
 
     def close(self) -> None:
         self.kernel.asleep = 1  # its mappings are about to go
@@ -221,7 +222,15 @@ class Export:
             self._map_if_whole(lib.SEGUE_FILE_HISTORY)
             self._history_is_mapped = True
         self.check(lib.segue_history_open(self.kernel, lib.write_at, lib.sync_file))
+        self.tell_time(time)
+
+    def tell_time(self, time: int) -> None:
+        """Set the history's clock, in seconds since 1970, or 0 for a player that has none."""
         lib.segue_library_time(self.kernel, time)
+
+    def note(self, index: int, reaction: int) -> None:
+        """Add a reaction to the loaded history, in memory."""
+        self.check(lib.segue_history_add(self.kernel, index, reaction))
 
     def save_history(self) -> None:
         """Write the waiting events to the history. The caller holds the write lock, and loaded the history under it."""
@@ -275,7 +284,7 @@ class Export:
     def _added(self, number: int) -> bytes:
         record = bytearray(layout.ADDED_STRIDE)
         with contextlib.suppress(FileNotFoundError):
-            self.storage.read(lib.SEGUE_FILE_ADDED + self.kernel.slot, number * layout.ADDED_STRIDE, record)
+            self.storage.read(lib.SEGUE_FILE_ADDED + self._slot, number * layout.ADDED_STRIDE, record)
         return bytes(record[layout.PROFILE_BYTES : -4]) if layout.is_sealed(bytes(record)) else b""
 
     def index_of_path(self, path: str) -> int | None:

@@ -12,7 +12,6 @@ from segue.layout import SOUND_BYTES, SOUND_LIMIT
 from segue.reader import Export
 from segue.rules import MOOD_CORE_SHARE, MOOD_SHARE, Mood, Rules
 
-_MAX_GAP = 7
 _ASIDE = 128  # a bit of the marks that the kernel leaves alone: out, but not by a filter
 _MEAN_OF = 64  # songs; more add nothing to a mean
 
@@ -71,6 +70,18 @@ class Tuner:
     def steer(self, index: int, reaction: int) -> None:
         self.export.check(lib.segue_radio_steer(self.radio, index, reaction))
 
+    def feedback(self, index: int, played_ms: int, ending: int) -> int:
+        """Say how a song ended, and return the reaction. The history notes it in memory only."""
+        return self.export.check(lib.segue_radio_feedback(self.radio, index, played_ms, ending))
+
+    def step(self) -> bool:
+        """Take one of firmware's background steps, and tell whether there are more. It takes no write lock."""
+        return bool(lib.segue_radio_step(self.radio))
+
+    def drop_marks(self) -> None:
+        """Go on without a byte for each song, as a small player does."""
+        self.settings.marks = ffi.NULL
+
     def set_aside(self, index: int) -> None:
         if not self.marks[index] & lib.SEGUE_MARK_OUT:
             self.marks[index] |= lib.SEGUE_MARK_OUT | _ASIDE
@@ -94,8 +105,8 @@ def _apply(rules: Rules, settings: Any) -> None:
         settings.variety = round(rules.variety * 255)
     for name, gap in (("artist_gap", rules.artist_gap), ("album_gap", rules.album_gap)):
         if gap is not None:
-            if not 0 <= gap <= _MAX_GAP:
-                raise ValueError(f"{name} must be from 0 to {_MAX_GAP}, not {gap}")
+            if not 0 <= gap <= lib.SEGUE_MAX_GAP:
+                raise ValueError(f"{name} must be from 0 to {lib.SEGUE_MAX_GAP}, not {gap}")
             setattr(settings, name, gap)
     if rules.any_length:
         settings.allow |= lib.SEGUE_JINGLES | lib.SEGUE_SETS

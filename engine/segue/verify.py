@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable
 
 from segue import layout
+from segue._kernel import lib
 from segue.errors import LibraryError, NewerFormatError
 from segue.layout import Head, HistoryHeader
 from segue.reader import Export
@@ -50,10 +51,10 @@ def _check_history(export: Export) -> None:
     export.load_history(0)
     with open(export.path("history"), "rb") as file:
         data = file.read()
-    header = layout.later_header(HistoryHeader, data, export.path("history"))
+    header = layout.live_header(HistoryHeader, data, export.path("history"))
     if header is None or len(data) != header.size:
         raise export.damaged()
-    table_at = layout.TABLES_AT + header.table_bytes * layout.header_copies(HistoryHeader, data, "").index(header)
+    table_at = lib.segue_history_describe(export.kernel).table_at
     if zlib.crc32(data[table_at : table_at + header.table_bytes]) != header.table_crc:
         raise export.damaged()
     if not layout.is_sealed(data[header.ids_at : header.size - 4 * header.orphans]):

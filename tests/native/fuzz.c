@@ -12,6 +12,7 @@
 #define REQUIRE(promise) ((promise) ? (void)0 : (fprintf(stderr, "broken: %s\n", #promise), abort()))
 
 enum { MAX_STEPS = 100000, MAX_MARKS = 1 << 16, MAX_LIST = 64 };
+enum { HEADER_WORDS = sizeof(file_header) / 4, RECORD_WORDS = sizeof(log_record) / 4 };
 
 static struct file {
     uint8_t *data, *original;
@@ -34,7 +35,8 @@ static uint32_t take_bytes(int count) {
 
 /* Mostly small numbers, and the edges. */
 static uint32_t take_number(void) {
-    static const uint32_t edges[] = {SEGUE_NO_SONG, UINT32_MAX, INT32_MAX, 1u << 31, SEGUE_MAX_SONGS, MAX_CELLS, 4095};
+    static const uint32_t edges[] = {SEGUE_NO_SONG,   UINT32_MAX,      INT32_MAX,           1u << 31,
+                                     SEGUE_MAX_SONGS, SEGUE_MAX_CELLS, SEGUE_MAX_CELL_SONGS};
     uint32_t kind = take_bytes(1);
     return kind < 224 ? (kind & 3) << 8 | take_bytes(1) : kind < 240 ? edges[kind % COUNT_OF(edges)] : take_bytes(4);
 }
@@ -102,10 +104,10 @@ static void damage(uint32_t how) {
     uint32_t where = take_bytes(3), value = take_number();
     switch (how) {
     case 0: put_word(file, where % file->whole_size, value); break;
-    case 1: put_word(file, CELLS_AT + where % 1400 * 4, value); break; /* among the cells */
+    case 1: put_word(file, SEGUE_CELLS_AT + where % 1400 * 4, value); break; /* among the cells */
     case 2:
         forge(file, 0, HEADER_WORDS, where, value);
-        if (where >> 8 & 1) forge(file, HEADER_STRIDE, HEADER_WORDS, where, value);
+        if (where >> 8 & 1) forge(file, SEGUE_HEADER_STRIDE, HEADER_WORDS, where, value);
         break;
     case 3: forge(file, record_at(where >> 8), RECORD_WORDS, where, value ^ take_bytes(1) << 24); break;
     case 4:
@@ -139,10 +141,10 @@ static void open_library(void) {
 
 static void read_song(void) {
     segue_song song;
-    char path[ADDED_STRIDE];
+    char path[SEGUE_ADDED_STRIDE];
     uint32_t found;
     if (!ok(segue_song_read(library, take_song(), &song))) return;
-    REQUIRE(song.genre + strlen(song.genre) < (const char *)library->buffer + ADDED_STRIDE);
+    REQUIRE(song.genre + strlen(song.genre) < (const char *)library->buffer + SEGUE_ADDED_STRIDE);
     strcpy(path, song.path);
     path[0] ^= (char)(take_bytes(1) == 1 && path[0]);
     if (ok(segue_song_find(library, path, &found))) REQUIRE(found < library->songs);
@@ -290,7 +292,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (count = setup % 4; count; count--) damage(take_bytes(1) % 6);
     open_library();
     if (setup & 4) ok(segue_history_open(library, write_at, sync_file));
-    if (setup >> 3 == 31) library->simd = 0;
+    if (setup >> 3 == 31) library->has_avx2 = 0;
     while (script < script_end) {
         uint32_t call = take_bytes(1) % 31;
         if (call < 13) call_library(call);

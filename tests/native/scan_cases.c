@@ -6,14 +6,14 @@
 enum { MOST_SONGS = 24 };
 
 static struct {
-    uint32_t count, bound, target[SEGUE_SOUND_BYTES / 4], profiles[MOST_SONGS * PROFILE_WORDS];
+    uint32_t count, bound, target[SEGUE_SOUND_BYTES / 4], profiles[MOST_SONGS * SEGUE_PROFILE_BYTES / 4];
 } next;
 
 int main(void) {
     static segue_library library;
     FILE *cases = fopen("cases", "rb");
 #if defined(SEGUE_AVX2)
-    puts((library.simd = has_simd()) ? "avx2" : "plain");
+    puts((library.has_avx2 = cpu_has_avx2()) ? "avx2" : "plain");
 #elif defined(SEGUE_NEON)
     puts("neon");
 #elif defined(SEGUE_DSP)

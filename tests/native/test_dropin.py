@@ -6,7 +6,6 @@ import subprocess
 
 import pytest
 
-from segue._kernel import lib
 from support.examples import make, play
 from support.programs import need
 
@@ -19,7 +18,8 @@ def test_it_is_one_c_file_and_one_header(dropin):
 def test_it_exports_the_header_and_nothing_else(dropin, tmp_path):
     subprocess.run([need("arm-none-eabi-gcc"), "-c", dropin / "segue.c"], cwd=tmp_path, check=True)
     names = subprocess.check_output(["arm-none-eabi-nm", "-gj", "--defined-only", tmp_path / "segue.o"], text=True)
-    assert sorted(names.split()) == [name for name in dir(lib) if name.startswith("segue_")]
+    declared = re.findall(r"(?m)^\w[\w *]*[ *](segue_\w+)\(", (dropin / "segue.h").read_text(encoding="utf-8"))
+    assert sorted(names.split()) == sorted(declared)
 
 
 def test_cpp_can_call_it(dropin, tmp_path):

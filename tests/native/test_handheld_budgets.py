@@ -48,7 +48,7 @@ def test_each_overrun_is_noticed(tmp_path):
         void *grab(void) {{ return malloc(1); }}
         float half(float value) {{ return value * value; }}
         int deep(segue_radio *radio) {{ uint32_t songs[60]; return segue_radio_mix(radio, songs, 60); }}
-        const char table[1000] = {{1}};
+        const char table[4000] = {{1}};
     """)
     size = footprint(M4, tmp_path, tmp_path / "worse.c")
     assert faults(M4, size) == ["code", "stack", "globals", "heap or stdio", "floats"]

@@ -73,7 +73,8 @@ def test_nothing_touches_storage_while_it_sleeps(card):
     assert card.calls == calls
     card.kernel.asleep = 0
     listening.work()
-    assert Card(card.files).open().kernel.history.count == 33
+    after_power_off = Card(card.files).open()
+    assert lib.segue_history_describe(after_power_off.kernel).count == 33
 
 
 def test_a_failed_call_may_be_tried_again(folder, card):

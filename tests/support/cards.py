@@ -51,10 +51,10 @@ class Card(Storage):
 
     def opinions(self, songs):
         opinion = ffi.new("segue_opinion *")
-        found = []
+        found, now = [], lib.segue_history_describe(self.kernel).tick
         for song in songs:
             assert lib.segue_history_opinion(self.kernel, song, opinion) == 0
-            last_played = self.kernel.history.tick - opinion.age if opinion.age >= 0 else None
+            last_played = now - opinion.age if opinion.age >= 0 else None
             found.append((opinion.last_score, opinion.verdict, last_played))
         return found
 

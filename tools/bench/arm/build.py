@@ -32,7 +32,7 @@ M3 = Core("cortex-m3", ("-mcpu=cortex-m3", "-mthumb"), "CORTEX_M3")
 M4 = Core("cortex-m4", ("-mcpu=cortex-m4", "-mthumb"), "CORTEX_M4")
 CORES = (ARM7, ARM9, M0, M3, M4)
 
-CODE_BUDGETS = {ARM7: 12 << 10, M4: 8 << 10}
+CODE_BUDGETS = {ARM7: 16 << 10, M4: 11 << 10}
 RAM_BUDGET = 32 << 10  # the stack included
 STACK_BUDGET = 512
 

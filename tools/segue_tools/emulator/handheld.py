@@ -8,10 +8,8 @@ import contextlib
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from segue import Ending, Reaction, Rules, layout
-from segue._kernel import ffi, lib
 from segue.history import REACTIONS, kernel_play, kernel_time
 from segue.reader import Export
 from segue.tuner import Tuner
@@ -38,8 +36,6 @@ class Handheld:
 
     def __init__(self, folder: Path) -> None:
         self._export = Export(str(folder / layout.FOLDER), mapped=False)
-        self._kernel = self._export.kernel
-        self._names = ffi.new("segue_song *")
         self._tuner: Tuner
         self.playing = 0
         self.relaxed = 0  # the gravest rule that the latest pick broke
@@ -52,7 +48,7 @@ class Handheld:
         """Play this song, and find the first to follow it."""
         before = self._meter()
         self._tuner = Tuner(self._export, "", [seed], mood=None, rules=Rules(random_seed=random_seed), remember=True)
-        self._tuner.settings.marks = ffi.NULL
+        self._tuner.drop_marks()
         self._begin(seed)
         self.up_next()
         return self._since(before, "seed")
@@ -60,22 +56,21 @@ class Handheld:
     def advance(self, played_seconds: float, ending: Ending) -> tuple[Reaction, Cost]:
         """End this song, and play the next."""
         before = self._meter()
-        lib.segue_library_time(self._kernel, kernel_time())
-        played = kernel_play(played_seconds, ending)
-        reaction = self._export.check(lib.segue_radio_feedback(self._tuner.radio, self.playing, *played))
+        self._export.tell_time(kernel_time())
+        reaction = self._tuner.feedback(self.playing, *kernel_play(played_seconds, ending))
         self._begin(self._tuner.next())
         self.relaxed = self._tuner.settings.relaxed
         return REACTIONS[reaction], self._since(before, "press")
 
     def love(self) -> Cost:
         before = self._meter()
-        self._judge(lib.SEGUE_LOVED)
+        self._judge("loved")
         return self._since(before, "press")
 
     def ban(self) -> Cost:
         """Ban this song, and play the next."""
         before = self._meter()
-        self._judge(lib.SEGUE_BANNED)
+        self._judge("banned")
         self._begin(self._tuner.next())
         self.relaxed = self._tuner.settings.relaxed
         return self._since(before, "press")
@@ -84,12 +79,12 @@ class Handheld:
         """Run the background steps: they save the history, and find candidates for the next press."""
         before, steps = self._meter(), 0
 
-        def step(radio: Any) -> int:
+        def step(tuner: Tuner) -> bool:
             nonlocal steps
             steps += 1
-            return int(lib.segue_radio_step(radio))
+            return tuner.step()
 
-        self._export.run(step, self._tuner.radio)
+        self._export.run(step, self._tuner)
         return self._since(before, "step", steps)
 
     def up_next(self) -> tuple[int, int]:
@@ -97,20 +92,20 @@ class Handheld:
         return self._tuner.peek()
 
     def forget_all(self) -> None:
-        self._export.check(lib.segue_history_add(self._kernel, lib.SEGUE_NO_SONG, lib.SEGUE_FORGOTTEN))
-        self._export.run(lib.segue_history_step, self._kernel)
+        self._export.note(layout.NO_SONG, REACTIONS.index("forgotten"))
+        self._export.save_history()
 
-    def _judge(self, reaction: int) -> None:
-        self._tuner.steer(self.playing, reaction)
-        self._export.check(lib.segue_history_add(self._kernel, self.playing, reaction))
+    def _judge(self, reaction: Reaction) -> None:
+        self._tuner.steer(self.playing, REACTIONS.index(reaction))
+        self._export.note(self.playing, REACTIONS.index(reaction))
 
     def _begin(self, song: int) -> None:
-        self._export.check(lib.segue_song_read(self._kernel, song, self._names))  # a player needs its path
+        self._export.song(song)  # a player must read its path
         self.playing, self.relaxed = song, 0
 
     def _meter(self) -> tuple[int, int, int, int]:
         storage = self._export.storage
-        return self._kernel.compared, storage.reads, storage.bytes_read, storage.bytes_written
+        return self._export.kernel.compared, storage.reads, storage.bytes_read, storage.bytes_written
 
     def _since(self, before: tuple[int, int, int, int], job: Job, calls: int = 1) -> Cost:
         return Cost(job, calls, *((now - then) % (1 << 32) for now, then in zip(self._meter(), before, strict=True)))

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segue import commit, layout
-from segue._kernel import ffi, lib
-from segue.layout import HistoryHeader, SongsHeader
+from segue.exporting import HistoryFile
+from segue.layout import NO_SONG, HistoryHeader, SongsHeader
 from segue.song import Song
 
 
@@ -71,34 +71,29 @@ def last_generation(directory: Path) -> int:
         songs, history = (directory / layout.slot_name(kind, slot) for kind in ("songs", "history"))
         headers.append(layout.unpack_header(SongsHeader, _read(directory, "songs", slot, layout.SECTOR), str(songs)))
         headers.append(
-            layout.later_header(HistoryHeader, _read(directory, "history", slot, layout.LOG_AT), str(history))
+            layout.live_header(HistoryHeader, _read(directory, "history", slot, layout.LOG_AT), str(history))
         )
     return max((header.generation for header in headers if header), default=0)
 
 
 def remembered(directory: Path, slot: int) -> Remembered | None:
     data = _read(directory, "history", slot)
-    header = layout.later_header(HistoryHeader, data, str(directory / layout.slot_name("history", slot)))
+    header = layout.live_header(HistoryHeader, data, str(directory / layout.slot_name("history", slot)))
     if header is None or header.songs > layout.MAX_SONGS:
         return None
     data = data.ljust(header.size, b"\0")  # what is left of a file that is cut off still counts
     ids = _ids(directory, slot, data, header)
     if ids is None:
         return None
-    # The kernel reads the log, from memory, and with no songs file, which may be the part that is lost.
-    kernel = ffi.new("segue_library *")
-    kernel.slot, kernel.generation, kernel.exported = slot, header.generation, header.songs
-    kernel.songs = header.songs + layout.MAX_ADDED
-    lib.segue_library_map(kernel, lib.SEGUE_FILE_HISTORY + slot, ffi.from_buffer(data), len(data))
-    lib.segue_history_open(kernel, ffi.NULL, ffi.NULL)
-    table = np.frombuffer(data, "<u4", kernel.songs, layout.TABLES_AT + kernel.history.table * header.table_bytes)
+    history = HistoryFile(data)
+    table = np.frombuffer(data, "<u4", header.songs + layout.MAX_ADDED, history.table_at)
     orphans = np.frombuffer(data, "<u4", header.orphans, header.size - 4 * header.orphans)
-    events = [(event.what, event.tick, event.time) for event in kernel.events[0 : kernel.history.count]]
-    songs = {what & lib.SEGUE_NO_SONG for what, _, _ in events}
+    events = history.events
+    songs = {what & NO_SONG for what, _, _ in events}
     settled = table.copy()
-    for song in songs | set(np.flatnonzero(table).tolist() if lib.SEGUE_NO_SONG in songs else ()):
+    for song in songs | set(np.flatnonzero(table).tolist() if NO_SONG in songs else ()):
         if song < len(table):
-            settled[song] = lib.segue_history_settle(kernel, song, int(table[song]))
+            settled[song] = history.settle(song, int(table[song]))
     return Remembered(header, ids, np.append(table, orphans), np.append(settled, orphans), events)
 
 
@@ -167,8 +162,8 @@ def build_history(ids: NDArray[np.uint64], generation: int, old: Remembered | No
     for at in (0, layout.HEADER_STRIDE):
         data[at : at + layout.HEADER.size] = layout.pack_header(header)
     for sequence, (what, tick, time) in enumerate(old.events, header.sequence + 1):
-        song = what & lib.SEGUE_NO_SONG
-        if song != lib.SEGUE_NO_SONG:
+        song = what & NO_SONG
+        if song != NO_SONG:
             what = what - song + int(moved_to[song]) if song < len(stays) and stays[song] else 0
         record = layout.seal(struct.pack("<4I", sequence & 0xFFFFFFFF, what, tick, time))
         at = layout.LOG_AT + sequence % layout.LOG_RECORDS * layout.SECTOR

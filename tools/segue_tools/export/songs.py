@@ -8,16 +8,14 @@ import os
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from segue import layout
-from segue._kernel import ffi, lib
 from segue.details import Details
-from segue.layout import MAX_CELL_SONGS, NEIGHBOURS, PROFILE_BYTES, SOUND_BYTES, Head, SongsHeader
-from segue.reader import Storage
+from segue.exporting import Draft
+from segue.layout import MAX_CELL_SONGS, NEIGHBOURS, PROFILE_BYTES, SOUND_BYTES, SongsHeader
 from segue_tools.clusters import cluster_means, k_means, nearest_centre
 
 Sounds = NDArray[np.int8]
@@ -27,12 +25,9 @@ Rows = NDArray[np.intp]
 _CELLS_PER_ROOT = 2.8  # 400 cells for 20,000 songs
 _SAMPLE_PER_CELL = 50
 
-
-_MAX_RUNS = 192  # the kernel reads so many cells and no more, so a longer reach would find nothing new
 _RECALL = 0.97
 _RECALL_SEEDS = 200
 _REACH_GROWTH = 1.2
-
 
 # On a pocket player a seed may read 320 KiB: this many profiles, and the cells of a library of this size.
 POCKET_REACH = 3000
@@ -80,46 +75,27 @@ def _tour(centres: Floats) -> Rows:
     return np.concatenate(min(joins, key=lambda join: float(((centres[join[0][-1]] - centres[join[1][0]]) ** 2).sum())))
 
 
-class Draft(Storage):
-    """Cells and profiles in memory, open in the kernel."""
+def _distances_to_nearest(draft: Draft, songs: Sequence[int], *, exact: bool = False) -> NDArray[np.uint32]:
+    """Measure, by song and rank, the squared distance to each of its neighbours."""
+    count = min(NEIGHBOURS, draft.songs - 1)
+    return np.frombuffer(draft.nearest(songs, count, exact=exact), np.uint32).reshape(len(songs), count, 2)[:, :, 1]
 
-    def __init__(self, cells: NDArray[np.uint8], profiles: NDArray[np.uint8], reach: int) -> None:
-        super().__init__("")
-        header = SongsHeader(0, len(profiles), len(cells), reach, 1, layout.CELLS_AT, 0)
-        songs = b"".join([layout.pack_header(header).ljust(layout.CELLS_AT, b"\0"), cells.tobytes(), profiles.data])
-        self._data = {lib.SEGUE_FILE_HEAD: layout.pack_header(Head(0, 0, 0, 0, 0, 0, 0)), lib.SEGUE_FILE_SONGS: songs}
-        self.kernel = ffi.new("segue_library *")
-        lib.segue_library_open(self.kernel, lib.read_at, self.handle)
-        lib.segue_library_map(self.kernel, lib.SEGUE_FILE_SONGS, ffi.from_buffer(songs), len(songs))
 
-    def read(self, file: int, offset: int, buffer: Any) -> int:
-        data = self._data[file][offset : offset + len(buffer)]
-        buffer[: len(data)] = data
-        return len(data)
+def _spreads(draft: Draft) -> NDArray[np.float64]:
+    """Measure each song's mean squared distance to its nearest."""
+    distances = _distances_to_nearest(draft, range(draft.songs))
+    spreads: NDArray[np.float64] = distances.sum(axis=1, dtype=np.float64) / max(distances.shape[1], 1)
+    return spreads
 
-    def nearest(self, songs: NDArray[np.intp], *, exact: bool = False) -> NDArray[np.uint32]:
-        """Find, by song and rank, each neighbour and its squared distance."""
-        count = min(NEIGHBOURS, self.kernel.songs - 1)
-        found = np.zeros((len(songs), count, 2), np.uint32)
-        matches = ffi.from_buffer("segue_match[]", found)
-        for row, song in enumerate(songs.tolist()):
-            lib.segue_song_nearest(self.kernel, song, matches + row * count, count, exact)
-        return found
 
-    def spreads(self) -> NDArray[np.float64]:
-        """Measure each song's mean squared distance to its nearest."""
-        distances = self.nearest(np.arange(self.kernel.songs))[:, :, 1]
-        spreads: NDArray[np.float64] = distances.sum(axis=1, dtype=np.float64) / max(distances.shape[1], 1)
-        return spreads
-
-    def widen_reach(self) -> int:
-        """Find the least reach, from the present one up, that finds nearly all of the true top ten."""
-        seeds = np.random.default_rng(0).choice(self.kernel.songs, _RECALL_SEEDS)
-        tenth = self.nearest(seeds, exact=True)[:, -1:, 1]
-        furthest = self.kernel.songs * _MAX_RUNS // self.kernel.cells
-        while (self.nearest(seeds)[:, :, 1] <= tenth).mean() < _RECALL and self.kernel.reach < furthest:
-            self.kernel.reach = round(self.kernel.reach * _REACH_GROWTH)
-        return int(self.kernel.reach)
+def _widen_reach(draft: Draft) -> int:
+    """Find the least reach, from the present one up, that finds nearly all of the true top ten."""
+    seeds = np.random.default_rng(0).choice(draft.songs, _RECALL_SEEDS).tolist()
+    tenth = _distances_to_nearest(draft, seeds, exact=True)[:, -1:]
+    furthest = draft.songs * layout.MAX_NEAR_CELLS // draft.cells  # a longer reach would find nothing new
+    while (_distances_to_nearest(draft, seeds) <= tenth).mean() < _RECALL and draft.reach < furthest:
+        draft.set_reach(round(draft.reach * _REACH_GROWTH))
+    return draft.reach
 
 
 @dataclass(frozen=True)
@@ -141,9 +117,9 @@ def build_songs(songs: Sequence[Details], sound: Sounds, about: bytes, reach: in
     profiles[:, SOUND_BYTES + 2 :] = traits.reshape(len(songs), -1)
     cell_records = _cell_records(cells)
 
-    draft = Draft(cell_records, profiles, reach or POCKET_REACH)
-    spreads = draft.spreads()
-    reach = reach or (draft.widen_reach() if len(songs) > POCKET_SONGS else POCKET_REACH)
+    draft = Draft(cell_records.data, profiles.data, reach or POCKET_REACH)
+    spreads = _spreads(draft)
+    reach = reach or (_widen_reach(draft) if len(songs) > POCKET_SONGS else POCKET_REACH)
     widest = round(min(spreads.max(), spreads.min() + 2 * _MAX_HUB))
     hubs = np.array([layout.hub_term(spread, widest) for spread in spreads.tolist()], "<u2")
     profiles[:, SOUND_BYTES : SOUND_BYTES + 2] = hubs.view(np.uint8).reshape(-1, 2)
@@ -162,8 +138,9 @@ def build_songs(songs: Sequence[Details], sound: Sounds, about: bytes, reach: in
 def _cell_records(cells: Cells) -> NDArray[np.uint8]:
     records = np.zeros((len(cells.sizes), PROFILE_BYTES), np.uint8)
     records[:, :SOUND_BYTES] = cells.centres.view(np.uint8)
-    spans = np.stack([cells.sizes.cumsum() - cells.sizes, cells.sizes], axis=1).astype("<u4")
-    records[:, SOUND_BYTES + 4 : SOUND_BYTES + 12] = spans.view(np.uint8)
+    words = records.view("<u4")
+    words[:, layout.CELL_FIRST_AT // 4] = cells.sizes.cumsum() - cells.sizes
+    words[:, layout.CELL_COUNT_AT // 4] = cells.sizes
     return records
 
 

@@ -15,14 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segue import Library, NothingToPlayError, Opinion, Rules, Selection, Song
-from segue._kernel import lib
-from segue.layout import SOUND_BYTES
+from segue.history import EARLY_SKIP_SCORE, PLAYED_SCORE
+from segue.layout import SOUND_BYTES, kinds_of
 from segue_tools.clusters import k_means, nearest_centre
 from segue_tools.labels.sets import top_folders
 
 Floats = NDArray[np.float32]
 
-_FULL_SKIP, _FULL_PLAY = 24, 6  # the score of one fresh early skip, and of one fresh play
 _MAX_JUDGED = 1000  # the solve is cubic in it
 _WIDTH = 0.7  # of the mean squared distance between songs
 _NOISE = 2.0  # one stray skip moves even its twin by a third only
@@ -76,7 +75,7 @@ def _verdict(opinion: Opinion) -> float:
     """Rate an opinion from -1 to 1; nearer 0 when it is less sure."""
     if opinion.loved or opinion.banned:
         return 1 if opinion.loved else -1
-    return min(opinion.score / _FULL_PLAY, 1) if opinion.score > 0 else max(opinion.score / _FULL_SKIP, -1)
+    return min(opinion.score / PLAYED_SCORE, 1) if opinion.score > 0 else -min(opinion.score / EARLY_SKIP_SCORE, 1)
 
 
 def find_corners(sound: Floats, usual: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -163,7 +162,7 @@ class _Mixer:
         table = np.frombuffer(b"".join(profiles), np.int8).reshape(len(profiles), -1)
         self.sound = table[:, :SOUND_BYTES].astype(np.float32)
         # Jingles, long sets and Christmas songs neither shape a corner nor start a mix, unless there is nothing else.
-        self.usual = np.array([not lib.segue_profile_kinds(profile) for profile in profiles])
+        self.usual = np.array([not kinds_of(profile) for profile in profiles])
         self.usual |= not self.usual.any()
         self.corner = find_corners(self.sound, np.flatnonzero(self.usual))
         self.liking = estimate_liking(self.sound, self.opinions)

@@ -22,10 +22,10 @@ from posixpath import basename
 from filelock import FileLock
 
 from segue import Library, Play, Song, layout
-from segue._kernel import lib
 from segue.analysis.identity import credit
 from segue.analysis.tags import Tags
 from segue.errors import NewerFormatError
+from segue.history import is_heard_out
 from segue.text import simplify_path
 from segue_tools.files import replace_file
 from segue_tools.players.drive import ROCKBOX, SCROBBLER_LOGS, Drive, path_on_player
@@ -256,8 +256,7 @@ def _counted_in_full(line: Line) -> bool:
 
     A song that was stopped near its end has had its play, however it goes on after the sync.
     """
-    judged = lib.segue_history_judge(round(line.length * 1000), round(line.played * 1000), lib.SEGUE_STOPPED, False)
-    return bool(line.length and judged >= lib.SEGUE_PLAYED)
+    return bool(line.length and is_heard_out(line.length, line.played))
 
 
 def _when(line: Line, ledger: Ledger, now: int) -> float:

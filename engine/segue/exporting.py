@@ -1,0 +1,53 @@
+"""The kernel's help for whatever writes an export: searching a draft of it, and reading the history of the last."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from segue import layout
+from segue._kernel import ffi, lib
+from segue.layout import SongsHeader
+
+
+class Draft:
+    """The cells and profiles of a songs file that is being made, in memory and open for searching."""
+
+    def __init__(self, cells: memoryview, profiles: memoryview, reach: int) -> None:
+        self.cells, self.songs = cells.nbytes // layout.PROFILE_BYTES, profiles.nbytes // layout.PROFILE_BYTES
+        self._data = bytearray().join([bytes(layout.CELLS_AT), cells, profiles])
+        self._kernel = ffi.new("segue_library *")
+        self.set_reach(reach)
+
+    def set_reach(self, reach: int) -> None:
+        """Set how many songs a search of the nearest cells may read."""
+        self.reach = reach
+        header = SongsHeader(0, self.songs, self.cells, reach, scale=1, size=len(self._data), widest=0)
+        self._data[: layout.HEADER.size] = layout.pack_header(header)
+        _require(lib.segue_draft_open(self._kernel, ffi.from_buffer(self._data), len(self._data)))
+
+    def nearest(self, songs: Sequence[int], count: int, *, exact: bool = False) -> Any:
+        """Search from each song. Returns a buffer of words: for each match in turn, its song and squared distance."""
+        matches = ffi.new("segue_match[]", len(songs) * count)
+        for row, song in enumerate(songs):
+            lib.segue_song_nearest(self._kernel, song, matches + row * count, count, exact)
+        return ffi.buffer(matches)
+
+
+class HistoryFile:
+    """A whole history file in memory, as the kernel reads it. It needs no songs file, which may be lost."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data  # the kernel reads it in place
+        self._kernel = ffi.new("segue_library *")
+        _require(lib.segue_history_open_alone(self._kernel, ffi.from_buffer(data), len(data)))
+        state = lib.segue_history_describe(self._kernel)
+        self.table_at: int = state.table_at  # of the live table, in the file
+        self.events = [(event.what, event.tick, event.time) for event in state.events[0 : state.count]]
+
+    def settle(self, song: int, entry: int) -> int:
+        """Bring a song's entry from the table up to date with the events that are not yet in it."""
+        return int(lib.segue_history_settle(self._kernel, song, entry))
+
+
+def _require(status: int) -> None:
+    if status < 0:
+        raise ValueError(f"the kernel refused it: {ffi.string(lib.segue_error_text(status)).decode()}")

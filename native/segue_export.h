@@ -1,0 +1,91 @@
+/* For programs that write `.segue/`, or take it apart: where things lie in the files, and a few calls that a player
+ * has no use for. docs/formats.md is the specification. Compile exporter.c in place of segue.c to get the calls.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+#ifndef SEGUE_EXPORT_H
+#define SEGUE_EXPORT_H
+
+#include "segue.h"
+
+/* ---- Headers ---- */
+
+enum {
+    SEGUE_SECTOR_BYTES = 512,
+    SEGUE_HEADER_BYTES = 48,
+    SEGUE_HEADER_STRIDE = 4096 /* between a header's two copies, so that no torn write reaches both */
+};
+
+/* Which of a header's two copies is live, 0 or 1, given the start of `head` or of a history file. */
+int segue_header_live(int file, const void *data, uint32_t size);
+
+/* ---- The songs ---- */
+
+enum {
+    SEGUE_CELLS_AT = 2048,
+    SEGUE_MAX_CELLS = 16384,
+    SEGUE_MAX_CELL_SONGS = 4095,
+    SEGUE_MAX_NEAR_CELLS = 192, /* that a search reads, whatever its reach */
+    SEGUE_SOUND_LIMIT = 63,
+    SEGUE_ADDED_STRIDE = 2048,  /* a profile, a name record and a checksum */
+    SEGUE_MAX_NAMES_BYTES = SEGUE_ADDED_STRIDE - SEGUE_PROFILE_BYTES - 4
+};
+
+/* Where a profile's fields lie, after its sound. */
+enum segue_profile_fields {
+    SEGUE_PROFILE_HUB = 64,
+    SEGUE_PROFILE_SECONDS = 66,
+    SEGUE_PROFILE_ARTIST = 68,
+    SEGUE_PROFILE_ALBUM = 71,
+    SEGUE_PROFILE_WORK = 74,
+    SEGUE_PROFILE_FLAGS = 77
+};
+
+enum segue_flags { SEGUE_FLAG_STARS = 7, SEGUE_FLAG_CHRISTMAS = 8, SEGUE_FLAG_GENRE_IS_GUESS = 16 };
+
+/* A cell is laid out as a profile with no hub term, so that one scan serves both. */
+enum segue_cell_fields { SEGUE_CELL_FIRST = 68, SEGUE_CELL_COUNT = 72 };
+
+/* Open the start of a songs file that is being made, as far as its profiles, so as to search it. The memory is
+ * 4-byte aligned, and stays put. */
+int segue_draft_open(segue_library *library, const void *songs, uint32_t size);
+
+/* ---- The history ---- */
+
+enum {
+    SEGUE_LOG_AT = 2 * SEGUE_HEADER_STRIDE,
+    SEGUE_TABLES_AT = SEGUE_LOG_AT + SEGUE_LOG_EVENTS * SEGUE_SECTOR_BYTES,
+    SEGUE_TABLE_PIECE_BYTES = 4096, /* a table is a whole number of these */
+    SEGUE_TICK_SECONDS = 4096,
+    SEGUE_REACTION_SHIFT = 24 /* in an event's `what` */
+};
+
+/* How far each reaction moves a song's score. */
+enum segue_scores {
+    SEGUE_SCORE_EARLY_SKIP = -24,
+    SEGUE_SCORE_LATE_SKIP = -8,
+    SEGUE_SCORE_PLAYED = 6,
+    SEGUE_SCORE_REPLAYED = 16
+};
+
+typedef struct {
+    const segue_event *events; /* those that the table does not yet include, oldest first */
+    uint32_t count;
+    uint32_t in_table; /* how many came before them */
+    uint32_t table_at; /* the live table's offset in the file */
+    uint32_t orphans;
+    uint32_t tick;     /* the history's clock */
+} segue_history_state;
+
+/* Describe an open history. The events lie in the library, and change with it. */
+segue_history_state segue_history_describe(const segue_library *library);
+
+/* Open a whole history file, to read only, without the songs file, which may be the part that is lost. The memory
+ * is 4-byte aligned, and stays put. */
+int segue_history_open_alone(segue_library *library, const void *history, uint32_t size);
+
+/* Judge the next of a row of plays, as the radio does. Start `last_played` at SEGUE_NO_SONG, and pass it again. */
+segue_reaction segue_history_judge_next(uint32_t *last_played, uint32_t song, uint32_t duration_ms,
+                                        uint32_t played_ms, segue_ending ending);
+
+#endif
