@@ -1,17 +1,14 @@
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
 import segue
-from assets.spread import Profiles, fit
 from segue.verify import verify
 from segue_tools.emulator import names
 from segue_tools.emulator.simulated import simulate, write_simulated
-from segue_tools.emulator.spread import Spread, draw_songs, to_sound
-from segue_tools.labels.folds import Truth
-from support import exports
+from segue_tools.emulator.spread import DEVIATIONS
 
 
 @pytest.fixture(scope="module")
@@ -72,45 +69,16 @@ def test_artists_are_plainly_simulated_and_never_share_a_name():
     assert {name.split()[0] for name in artists} == unreal
 
 
-def test_the_sounds_keep_the_fitted_variance(library):
-    np.testing.assert_allclose(library.sound.std(axis=0), Spread.load().deviations, rtol=0.06, atol=0.1)
+def test_the_sounds_keep_their_deviations(library):
+    assert len(library.groups) == 64
+    np.testing.assert_allclose(library.sound.std(axis=0), DEVIATIONS, rtol=0.06, atol=0.1)
 
 
-def known_profiles(count, mislabelled=0.0):
-    """Six well-parted genres; an artist has four songs, which share half their variance; energy follows value 0."""
-    random = np.random.default_rng(0)
-    artists = np.arange(count) // 4
-    sound = exports.sounds(count // 4)[artists] + random.normal(size=(count, 64)) * 14 / np.arange(1, 65) ** 0.35
-    tags = np.where(random.random(count // 4) < mislabelled, random.integers(6, size=count // 4), artists[::4] % 6)
-    truth = Truth([(exports.GENRES[tags[by]],) for by in artists], [f"artist {by}" for by in artists], [""] * count)
-    traits = np.stack([random.uniform(60, 180, count), 1 / (1 + np.exp(-sound[:, 0] / 20))], axis=1)
-    return Profiles(to_sound(sound), tuple(exports.GROUPS), truth, traits)
-
-
-def likeness(sound, artists, genres):
-    """The own artist's share of the top ten, and the same genre's share among other artists."""
-    distances = cdist(sound, sound) + np.diag(np.full(len(sound), np.inf))
-    own = artists == artists[:, None]
-    near, strangers = (each.argsort(axis=1)[:, :10] for each in (distances, np.where(own, np.inf, distances)))
-    return np.take_along_axis(own, near, axis=1).mean(), (genres[strangers] == genres[:, None]).mean()
-
-
-@pytest.mark.parametrize("mislabelled", [0, 0.4])
-def test_a_fit_gives_back_the_clustering_that_it_was_shown(tmp_path, mislabelled):
-    real = known_profiles(1200, mislabelled)
-    fit(real).save(tmp_path / "spread")
-    artists = np.arange(1200) // 4
-    drawn = draw_songs(Spread.load(tmp_path / "spread"), artists, np.arange(1200), np.random.default_rng(1))
-
-    own, purity = likeness(drawn.sound, artists, np.array(drawn.genres)[artists])
-    real_own, real_purity = likeness(real.sound, artists, np.array(real.truth.genres)[:, 0])
-    assert own == pytest.approx(real_own, abs=0.06)
-    assert purity == pytest.approx(real_purity, abs=0.1)
-    np.testing.assert_allclose(drawn.sound.std(axis=0), real.sound.std(axis=0), rtol=0.05)
-    assert np.corrcoef(drawn.energy, drawn.sound[:, 0])[0, 1] > 0.8
-    assert min(Counter(drawn.genres).values()) > 25
-
-
-def test_too_few_songs_to_fit_are_refused():
-    with pytest.raises(segue.SegueError, match="20 artists or more"):
-        fit(known_profiles(40))
+def test_neighbours_often_share_an_artist_or_a_genre_but_not_always(library):
+    artists, genres = np.array([(song.artist, song.genre) for song in library.songs]).T
+    seeds = np.arange(0, 20_000, 50)
+    distances, own = cdist(library.sound[seeds], library.sound), artists == artists[seeds, None]
+    near = distances.argsort(axis=1)[:, 1:11]
+    strangers = np.where(own, np.inf, distances).argsort(axis=1)[:, :10]
+    assert 0.1 < np.take_along_axis(own, near, axis=1).mean() < 0.35
+    assert 0.45 < (genres[strangers] == genres[seeds, None]).mean() < 0.7

@@ -1,6 +1,6 @@
 """What the kernel costs a handheld, in emulated instructions, beside the paper's doubles and a plain int8 scan.
 
-    python -m bench.firmware [--spread FILE] [--real MUSIC...] [--save]
+    python -m bench.firmware [--real MUSIC...] [--save]
 
 The libraries and the listener are simulated. Needs gcc-arm-none-eabi, newlib and unicorn.
 """
@@ -23,8 +23,8 @@ from bench.arm.listening import Costs, give_a_past, listen
 from bench.arm.player import Cost, Player
 from bench.spread import real_profiles, recall_at
 from segue.layout import PROFILE_BYTES
+from segue_tools.emulator.devices import COUNTS
 from segue_tools.emulator.simulated import SONGS, write_simulated
-from segue_tools.emulator.spread import SHIPPED, Spread
 from segue_tools.export.songs import POCKET_REACH
 
 SEED = 23  # of the libraries and the listener; the kernel was tuned on others
@@ -85,9 +85,9 @@ def baseline(cpu: Cpu, function: str, songs: bytes) -> int:
     return cpu.instructions - before
 
 
-def measure(count: int, spread: Spread, cores: Sequence[Core], scratch: Path) -> dict[Core, Measured]:
+def measure(count: int, cores: Sequence[Core], scratch: Path) -> dict[Core, Measured]:
     folder = scratch / str(count)
-    sound = write_simulated(folder, count, seed=SEED, spread=spread).sound
+    sound = write_simulated(folder, count, seed=SEED).sound
     give_a_past(folder, random.Random(SEED))
     with segue.open(folder) as library:
         songs = library.songs()
@@ -149,13 +149,12 @@ def save_counts(measured: dict[Core, Measured], footprints: dict[Core, Footprint
         }
         for core, each in measured.items()
     }
-    SHIPPED.with_name("costs.json").write_text(json.dumps(counts, indent=2) + "\n", encoding="utf-8")
+    COUNTS.write_text(json.dumps(counts, indent=2) + "\n", encoding="utf-8")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--songs", type=int, nargs="+", default=[2000, SONGS, 200_000], metavar="N")
-    parser.add_argument("--spread", type=Path, default=SHIPPED, metavar="FILE", help="from bench.spread --save")
     parser.add_argument("--real", type=Path, nargs="+", metavar="MUSIC", help="scanned folders, for recall")
     parser.add_argument("--every-core", action="store_true", help="Cortex-M0 and M3 too")
     parser.add_argument("--save", action="store_true", help="rewrite the emulator's table of costs")
@@ -167,8 +166,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         footprints = {core: footprint(core, Path(scratch)) for core in CORES}
         print_footprints(footprints)
-        spread = Spread.load(options.spread)
-        measured = {count: measure(count, spread, cores, Path(scratch)) for count in options.songs}
+        measured = {count: measure(count, cores, Path(scratch)) for count in options.songs}
     for core in cores:
         columns = {count: by_core[core] for count, by_core in measured.items()}
         print_table(f"{core.name}: emulated instructions", INSTRUCTIONS, columns, judged=core == ARM7)

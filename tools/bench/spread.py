@@ -1,6 +1,6 @@
-"""Fit the simulated library's model of spread to real music, and check that it makes no easier a library.
+"""Check that the simulated library is no easier than real music.
 
-    python -m bench.spread MUSIC... [--genre MUSIC GENRE] [--save FILE]
+    python -m bench.spread MUSIC... [--genre MUSIC GENRE]
 
 Each MUSIC must have been scanned or synced. One model is trained on them all, so that their profiles compare.
 """
@@ -9,25 +9,25 @@ import argparse
 import random
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 import segue
-from assets.spread import Profiles, fit, lineup, separability
 from bench.radio_player import RadioPlayer
 from segue.analysis.model import Weights
 from segue.details import Details
 from segue_tools.catalogue.store import read_catalogue, require_songs
 from segue_tools.emulator.listeners import GIVE_UP, KEEP, ListPlayer, Player, count_skips, listener_for
 from segue_tools.emulator.simulated import SONGS, simulate
-from segue_tools.emulator.spread import Spread, draw_songs
+from segue_tools.emulator.spread import Rows, Sounds, draw_songs
 from segue_tools.evaluate.measures import TOP
 from segue_tools.export.songs import POCKET_REACH
 from segue_tools.export.write import write_export
-from segue_tools.labels.folds import Truth, membership
+from segue_tools.labels.folds import Discriminant, Truth, membership, number_keys
 from segue_tools.labels.sets import label_sets, load_choices, tagged_songs
 from segue_tools.train.model import train
 
@@ -37,6 +37,31 @@ TWINS = 8  # simulated libraries of the real one's size; their figures are avera
 SHARES = (0.05, 0.10, POCKET_REACH / SONGS)  # of the songs that a search reads; the last is a pocket player's
 
 Figures = dict[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    """Songs that one model has profiled."""
+
+    sound: Sounds
+    groups: tuple[str, ...]
+    truth: Truth
+
+
+def lineup(truth: Truth) -> tuple[Rows, Rows]:
+    """Number each song's artist and album. Here an album has one artist, and a song with no album is a single."""
+    artists = number_keys(truth.artists)
+    return artists, number_keys([album and f"{by}/{album}" for by, album in zip(artists, truth.albums, strict=True)])
+
+
+def separability(sound: Sounds, artists: Rows, genres: NDArray[np.generic]) -> float:
+    """Measure how often a linear model taught on half of the artists tells the others' genres."""
+    right = 0
+    for taught in (artists % 2 == 0, artists % 2 == 1):
+        known = np.unique(genres[taught])
+        scores = Discriminant.fit(sound[taught], genres[taught, None] == known).scores(sound[~taught])
+        right += int(np.count_nonzero(known[scores.argmax(axis=1)] == genres[~taught]))
+    return right / len(genres)
 
 
 def real_profiles(folders: Sequence[Path], genre_of: Mapping[Path, str]) -> Profiles:
@@ -57,21 +82,20 @@ def real_profiles(folders: Sequence[Path], genre_of: Mapping[Path, str]) -> Prof
         weights.quantise(model.embed(features)),
         weights.groups(model),
         Truth(sets.get("genre", [()] * len(songs)), artists, [song.album_key for song in songs]),
-        np.array([(song.tempo, song.energy) for song in songs]),
     )
 
 
-def twin(real: Profiles, spread: Spread, seed: int) -> Profiles:
+def twin(real: Profiles, seed: int) -> Profiles:
     """Simulated songs in the real ones' places: as many to each artist and album, and the same ones untagged."""
     generator = np.random.default_rng(seed)
     artists, albums = lineup(real.truth)
-    drawn = draw_songs(spread, artists, albums, generator)
+    drawn = draw_songs(artists, albums, generator)
     genres = [(drawn.genres[by],) if known else () for by, known in zip(artists, real.truth.genres, strict=True)]
     return replace(real, sound=drawn.sound, truth=replace(real.truth, genres=genres))
 
 
-def grown(real: Profiles, spread: Spread) -> Profiles:
-    library = simulate(spread=spread)
+def grown(real: Profiles) -> Profiles:
+    library = simulate()
     genres, artists, albums = zip(*(((s.genre,), s.artist_key, s.album_key) for s in library.songs), strict=True)
     return replace(real, sound=library.sound, truth=Truth(genres, artists, albums))
 
@@ -151,9 +175,9 @@ def _skips(library: Profiles) -> Figures:
     return {name: total / SESSIONS for name, total in skips.items()}
 
 
-def compare(real: Profiles, spread: Spread) -> None:
-    twins = [measure(twin(real, spread, seed), real) for seed in range(TWINS)]
-    large = grown(real, spread)
+def compare(real: Profiles) -> None:
+    twins = [measure(twin(real, seed), real) for seed in range(TWINS)]
+    large = grown(real)
     columns = {
         f"real {len(real.sound):,}": measure(real, real),
         f"simulated {len(real.sound):,}": {name: float(np.mean([each[name] for each in twins])) for name in twins[0]},
@@ -170,17 +194,12 @@ def main() -> None:
     parser.add_argument(
         "--genre", nargs=2, action="append", default=[], metavar=("MUSIC", "GENRE"), help="retag a folder"
     )
-    parser.add_argument("--save", type=Path, metavar="FILE", help="write the model here")
     options = parser.parse_args()
     try:
         real = real_profiles(options.music, {Path(folder): genre for folder, genre in options.genre})
-        spread = fit(real)
     except segue.SegueError as error:
         parser.exit(1, f"{error}\n")
-    if options.save:
-        spread.save(options.save)
-    print(f"{len(spread.shares)} regions; genres: {', '.join(np.unique(spread.genres))}")
-    compare(real, spread)
+    compare(real)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 Job = Literal["seed", "press", "step"]  # a seed to its first song, an ending to the next song, background steps
 
-_COUNTS = Path(__file__).parent / "data" / "costs.json"  # instructions counted under emulation, by the benchmark
+COUNTS = Path(__file__).parent / "data" / "costs.json"  # instructions counted under emulation, by the benchmark
 
 
 @dataclass(frozen=True)
@@ -61,4 +61,4 @@ DEVICES = {
 
 @functools.cache
 def _counts() -> Any:
-    return json.loads(_COUNTS.read_bytes())
+    return json.loads(COUNTS.read_bytes())

@@ -9,8 +9,7 @@ from segue.details import Details
 from segue.errors import SegueError
 from segue.layout import MAX_SONGS
 from segue_tools.emulator import names
-from segue_tools.emulator.spread import Spread, draw_songs, to_sound
-from segue_tools.export.songs import Rows, Sounds
+from segue_tools.emulator.spread import GROUPS, Rows, Sounds, draw_songs, to_sound
 from segue_tools.export.write import write_export
 
 SONGS = 20_000
@@ -32,22 +31,19 @@ class Simulated:
     groups: list[str]
 
 
-def write_simulated(
-    folder: Path, count: int = SONGS, *, seed: int = 0, spread: Spread | None = None, reach: int | None = None
-) -> Simulated:
+def write_simulated(folder: Path, count: int = SONGS, *, seed: int = 0, reach: int | None = None) -> Simulated:
     """Export a simulated library to `folder/.segue/`. It has no audio, so it has no model or weights either."""
-    library = simulate(count, seed=seed, spread=spread)
+    library = simulate(count, seed=seed)
     write_export(folder, library.songs, library.sound, groups=library.groups, model=b"", weights=b"", reach=reach)
     return library
 
 
-def simulate(count: int = SONGS, *, seed: int = 0, spread: Spread | None = None) -> Simulated:
+def simulate(count: int = SONGS, *, seed: int = 0) -> Simulated:
     if not 0 < count <= MAX_SONGS:
         raise SegueError(f"A library holds from 1 to {MAX_SONGS:,} songs, not {count:,}.")
-    spread = spread or Spread.load()
     random = np.random.default_rng(seed)
     artists, albums = _lineup(count, random)
-    drawn = draw_songs(spread, artists, albums, random)
+    drawn = draw_songs(artists, albums, random)
     genres = drawn.genres
 
     rows = np.arange(count)
@@ -87,7 +83,7 @@ def simulate(count: int = SONGS, *, seed: int = 0, spread: Spread | None = None)
                 work_key=f"work {original}",
             )
         )
-    return Simulated(songs, drawn.sound, spread.groups.tolist())
+    return Simulated(songs, drawn.sound, list(GROUPS))
 
 
 def _lineup(count: int, random: np.random.Generator) -> tuple[Rows, Rows]:
