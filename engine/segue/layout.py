@@ -208,6 +208,13 @@ def kinds_of(profile: bytes) -> int:
     return int(lib.segue_profile_kinds(profile))
 
 
+def keys_of(profile: bytes) -> tuple[int, int, int]:
+    """Read the ids of a profile's artist, album and work. An id of 0 matches nothing."""
+    start = SOUND_BYTES + 4  # after the hub term and the seconds
+    artist, album, work = (int.from_bytes(profile[at : at + 3], "little") for at in range(start, start + 9, 3))
+    return artist, album, work
+
+
 def hub_term(spread: float, widest: int) -> int:
     """Work out the hub term of a song whose mean squared distance to its ten nearest is `spread`.
 

@@ -10,8 +10,9 @@ from segue.errors import SongNotFoundError, UnwritableError
 from segue.history import REACTIONS, Ending, History, Reaction, kernel_play, kernel_time
 from segue.open_export import OpenExport
 from segue.reader import Export
-from segue.rules import Mood, Rules
+from segue.rules import Mood, Rules, settled
 from segue.song import Song, SongName
+from segue.tastes import find_tastes
 from segue.tuner import Tuner
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ class Radio:
         self.library = library
         self.steps: int | None = None  # background steps after each pick; None for all that there are
         self._seeds = seeds
+        self._favourites: list[Song] | None = None  # what it starts from when it has no seed
         self._mood = mood
         self._rules = rules
         self._remember = remember
@@ -129,6 +131,21 @@ class Radio:
         else:
             self.set_aside(self.library.find(song))
 
+    def change(self, *, mood: Mood | None = None, rules: Rules | None = None) -> None:
+        """Go on under another mood and other rules, with all that this run has learned.
+
+        If they leave no song, NothingToPlayError is raised and the old ones stay.
+        """
+        with self.library.lock:
+            before = self._ready(), self._mood, self._rules
+            try:
+                self._mood, self._rules = mood, settled(self.library, rules)
+                self._tuner = self._tune(self._tuner.export)
+                self._tuner.peek()
+            except BaseException:
+                self._tuner, self._mood, self._rules = before
+                raise
+
     def set_aside(self, song: Song) -> None:
         """Keep a song out of this radio, with no opinion of it: the player lacks the file, say."""
         self._aside.add(song)
@@ -145,15 +162,26 @@ class Radio:
             self._work(tuner)
 
     def why(self, song: SongName) -> "Reason":
-        """Say which of the seeds and the songs kept since this one is most like, and in what."""
+        """Say which of the seeds and the songs kept since this one is most like, and in what.
+
+        After a run of skips, say instead what the radio is moving away from.
+        """
         from segue import why
 
         with self.library.lock:
             found = self.library.find(song)
             kept = [other for other, reaction in self._journal if lib.SEGUE_PLAYED <= reaction <= lib.SEGUE_LOVED]
-            liked = [other for other in [*self._seeds[:_LIKED], *kept[-_LIKED:]] if self.library.song_with_id(other.id)]
+            skipped: list[Song] = []  # since the last song that was kept
+            for other, reaction in self._journal:
+                if reaction in (lib.SEGUE_EARLY_SKIP, lib.SEGUE_LATE_SKIP, lib.SEGUE_BANNED):
+                    skipped.append(other)
+                elif lib.SEGUE_PLAYED <= reaction <= lib.SEGUE_LOVED:
+                    skipped.clear()
+            starts = (self._seeds or self._favourites or [])[:_LIKED]
+            liked = [other for other in [*starts, *kept[-_LIKED:]] if self.library.song_with_id(other.id)]
             latest = next((other for other, reaction in reversed(self._journal) if reaction == _BEGAN), None)
-            return why.explain(self.library, found, liked, relaxed=self._relaxed if found == latest else 0)
+            relaxed = self._relaxed if found == latest else 0
+            return why.explain(self.library, found, liked, skipped=skipped, relaxed=relaxed)
 
     def work(self, steps: int | None = None) -> None:
         """Look for candidates, as firmware does while a song plays. Needed only where `steps` holds this back."""
@@ -194,6 +222,8 @@ class Radio:
         seeds = [index for seed in self._seeds if (index := export.index_of_id(seed.id)) is not None]
         music = export.music or self.library.folder
         tuner = Tuner(export, music, seeds, mood=self._mood, rules=self._rules, remember=self._remember)
+        if not self._seeds and self._remember:
+            self._start_from_favourites(tuner)
         for song, reaction in self._journal:
             with contextlib.suppress(SongNotFoundError):
                 self._apply(tuner, self.library.index_in(export, song), reaction)
@@ -202,6 +232,14 @@ class Radio:
                 tuner.set_aside(index)
         export.run(lib.segue_radio_fill, tuner.radio)
         return tuner
+
+    def _start_from_favourites(self, tuner: Tuner) -> None:
+        """Head for one of the listener's tastes, and for the same one again after an export."""
+        if self._favourites is None:
+            tastes = find_tastes(self.library, tuner)
+            self._favourites = [tuner.export.song(index) for taste in tastes[:1] for index in taste.songs]
+        if there := [index for song in self._favourites if (index := tuner.export.index_of_id(song.id)) is not None]:
+            tuner.aim(tuner.mean_sound(there))
 
     def _work(self, tuner: Tuner) -> None:
         # Not segue_radio_step: the history may be written only under the write lock.

@@ -41,6 +41,8 @@ class Rules(NamedTuple):
     random_seed: int | None = None  # the same seed, library and history give the same run
     any_length: bool = False  # let in jingles under 20 s and sets over 30 minutes
     christmas: bool | None = None  # None: only in December
+    per_artist: int | None = None  # the most songs by one artist in a playlist; a radio has no such limit
+    per_album: int | None = None
 
 
 def settled(library: OpenExport, rules: Rules | None) -> Rules:

@@ -3,16 +3,21 @@
 import os
 import time
 from array import array
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from segue import rules as rulebook
 from segue._kernel import ffi, lib
-from segue.layout import SOUND_BYTES, SOUND_LIMIT
+from segue.layout import SOUND_BYTES, SOUND_LIMIT, keys_of
 from segue.reader import Export
 from segue.rules import MOOD_CORE_SHARE, MOOD_SHARE, Mood, Rules
 
 _ASIDE = 128  # a bit of the marks that the kernel leaves alone: out, but not by a filter
+_OFF_BAND = 64  # another: out for now, by its energy
+_OUT = lib.SEGUE_MARK_OUT
+_LIFTED = bytes(mark & ~(_OUT | _OFF_BAND) if mark & _OFF_BAND else mark for mark in range(256))
+_BANDED = bytes(mark | _OUT if mark & (_OUT | _OFF_BAND) == _OFF_BAND else mark & ~_OFF_BAND for mark in range(256))
 _MEAN_OF = 64  # songs; more add nothing to a mean
 
 
@@ -33,6 +38,8 @@ class Tuner:
         self.settings.marks = self._marks_pointer = ffi.from_buffer("uint8_t[]", self.marks)
         self.settings.guest = not remember
         _apply(rules, self.settings)
+        self._caps = (rules.per_artist, rules.per_album)
+        self._listed: Counter[tuple[int, int]] = Counter()  # by 0 and an artist's id, or 1 and an album's
         if len(seeds) > 1:
             self.aim(self.mean_sound(seeds))
             self.admit_kinds_of(seeds)
@@ -47,6 +54,17 @@ class Tuner:
         for kind in (lib.SEGUE_JINGLES, lib.SEGUE_SETS, lib.SEGUE_CHRISTMAS):
             if 2 * sum(bool(each & kind) for each in kinds) >= len(kinds):
                 self.settings.allow |= kind
+
+    def allows(self, index: int) -> bool:
+        """Tell whether the filters let a song in."""
+        return not self.marks[index] & lib.SEGUE_MARK_OUT
+
+    def keep_energy(self, low: int, high: int) -> None:
+        """Narrow the next picks to songs whose energy, from 0 to 255, is in this band. Aim again afterwards."""
+        off_band = bytes(0 if low <= level <= high else _OFF_BAND for level in range(256))
+        # Whole tables and one long OR, since a loop over the songs would take longer than the pick.
+        marks, outside = self.marks.translate(_LIFTED), self.export.energies.translate(off_band)
+        self.marks[:] = (int.from_bytes(marks) | int.from_bytes(outside)).to_bytes(len(marks)).translate(_BANDED)
 
     def mean_sound(self, songs: Sequence[int]) -> list[float]:
         some = songs[:: len(songs) // _MEAN_OF + 1]
@@ -91,10 +109,31 @@ class Tuner:
             self.marks[index] &= ~(lib.SEGUE_MARK_OUT | _ASIDE)
             self.steer(index, lib.SEGUE_NOTHING)  # it may have left the pool, so look again
 
-    def mix_one(self) -> int | None:
-        """Pick the next song of a mix, or None when it would have to repeat."""
-        made = lib.segue_radio_mix(self.radio, self._out, 1)
-        return None if made == lib.SEGUE_ERR_EMPTY or not self.export.check(made) else int(self._out[0])
+    def mix_one(self, *, strict: bool = False) -> int | None:
+        """Pick the next song of a mix, or None when it would have to repeat or, if `strict`, to bend any rule."""
+        while True:
+            before = bytes(ffi.buffer(self._memory)) if strict or any(self._caps) else b""
+            made = lib.segue_radio_mix(self.radio, self._out, 1)
+            if made == lib.SEGUE_ERR_EMPTY or not self.export.check(made):
+                return None
+            index, bent = int(self._out[0]), strict and self.settings.relaxed
+            if not bent and self.count(index):
+                return index
+            ffi.memmove(self._memory, before, len(before))  # as if it had never been picked
+            self.marks[index] = 0 if bent else lib.SEGUE_MARK_OUT
+            if bent:
+                return None
+
+    def count(self, index: int) -> bool:
+        """Count a song towards the caps on its artist and album. Returns False, and counts nothing, if one is full."""
+        if not any(self._caps):
+            return True
+        ids = zip(self._caps, keys_of(self.export.profile(index))[:2], strict=True)
+        capped = {(kind, id): cap for kind, (cap, id) in enumerate(ids) if cap and id}
+        if any(self._listed[key] >= cap for key, cap in capped.items()):
+            return False
+        self._listed.update(capped.keys())
+        return True
 
 
 def _apply(rules: Rules, settings: Any) -> None:
@@ -108,6 +147,9 @@ def _apply(rules: Rules, settings: Any) -> None:
             if not 0 <= gap <= lib.SEGUE_MAX_GAP:
                 raise ValueError(f"{name} must be from 0 to {lib.SEGUE_MAX_GAP}, not {gap}")
             setattr(settings, name, gap)
+    for name, cap in (("per_artist", rules.per_artist), ("per_album", rules.per_album)):
+        if cap is not None and cap < 1:
+            raise ValueError(f"{name} must be 1 or more, not {cap}")
     if rules.any_length:
         settings.allow |= lib.SEGUE_JINGLES | lib.SEGUE_SETS
     if time.localtime().tm_mon == 12 if rules.christmas is None else rules.christmas:

@@ -22,22 +22,35 @@ _RELAXED = (
 _STRANGERS = 32  # songs from all over the library that show how far apart songs usually are
 _LUCK = 0.85  # one stranger in seven is nearer than usual by this share, over the root of the number of values
 _NAMED = 3
+_RUN = 3  # skips in a row, from which the kernel turns away
 
 
 class Reason(NamedTuple):
     near: Song | None  # None before any song has been kept
     qualities: tuple[str, ...]  # those that did most to bring it near come first
     relaxed: str = ""  # why a rule gave way, if one did
+    away: str = ""  # after a run of skips, what they had in common; `near` is then None
 
     def __str__(self) -> str:
-        text = f"near {self.near.name}" if self.near else "somewhere to start"
+        text = (
+            f"near {self.near.name}"
+            if self.near
+            else f"moving away from {self.away}"
+            if self.away
+            else "somewhere to start"
+        )
         if self.qualities:
             *most, last = self.qualities
             text += f": similar {', '.join(most)} and {last}" if most else f": similar {last}"
         return f"{text} ({self.relaxed})" if self.relaxed else text
 
 
-def explain(library: OpenExport, song: Song, liked: Sequence[Song], *, relaxed: int = 0) -> Reason:
+def explain(
+    library: OpenExport, song: Song, liked: Sequence[Song], *, skipped: Sequence[Song] = (), relaxed: int = 0
+) -> Reason:
+    """Explain a song by the `liked` one that it is nearest to, or by the run of `skipped` ones that came before it."""
+    if len(skipped) >= _RUN:
+        return Reason(None, (), _RELAXED[relaxed], _in_common(skipped[-2 * _RUN :]) or f"the last {len(skipped)} skips")
     others = [other for other in liked if other != song]
     near = min(others, key=lambda other: library.distance(song, other), default=None)
     if near is None:
@@ -49,6 +62,14 @@ def explain(library: OpenExport, song: Song, liked: Sequence[Song], *, relaxed: 
     alike = [group for group in usual if here[group] * len(strangers) < bound[group] * usual[group]]
     alike.sort(key=lambda group: here[group] * len(strangers) - usual[group])
     return Reason(near, tuple(_WORDS.get(group, group) for group in alike[:_NAMED]), _RELAXED[relaxed])
+
+
+def _in_common(songs: Sequence[Song]) -> str:
+    """Name the artist that all these songs share, else a genre that half of them have, if there is one."""
+    if len({song.artist for song in songs}) == 1 and songs[0].artist:
+        return songs[0].artist
+    genres = Counter(genre for song in songs for genre in song.genre.split(";") if genre)
+    return next((genre for genre, count in genres.most_common(1) if 2 * count >= len(songs)), "")
 
 
 def _gaps(library: OpenExport, song: Song, others: Sequence[Song]) -> Counter[str]:

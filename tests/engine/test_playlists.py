@@ -1,4 +1,6 @@
 import itertools
+import time
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -93,3 +95,72 @@ def test_a_filter_takes_songs_by_path_or_by_words(tmp_path):
         with pytest.raises(segue.SongNotFoundError):
             library.radio(rules=segue.Rules(outside=segue.Selection(songs=["no such song"])))
     assert (sorted(song.id for song in inside), sorted(song.id for song in outside)) == ([2, 3, 4], [1, 5, 6])
+
+
+@pytest.mark.parametrize("length", [{"count": 12}, {"minutes": 40}])
+def test_a_mood_journey_takes_even_steps_though_energy_and_sound_hardly_agree(tmp_path, length):
+    random = np.random.default_rng(0)
+    songs = [details(number, energy=0.5 * (number % 6 < 3) + 0.5 * random.random()) for number in range(600)]
+    with segue.open(export(tmp_path, songs)) as library:
+        energies = [song.energy for song in library.journey("lively", "calm", rules=RULES, **length)]
+    assert len(energies) == 12
+    assert np.abs(energies - np.linspace(0.95, 0.05, 12)).max() < 0.08
+
+
+def test_a_journey_crosses_a_gap_in_energy_and_keeps_its_filters(tmp_path):
+    songs = [details(number, energy=number % 2, duration=5 if number < 6 else 200) for number in range(60)]
+    rules = Rules(outside=Selection(genres=["Jazz"]))
+    with segue.open(export(tmp_path, songs)) as library:
+        way = library.journey("calm", "lively", 10, rules=rules)
+    assert (len(set(way)), way[0].energy, way[-1].energy) == (10, 0, 1)
+    assert all(song.genre != "Jazz" and song.duration == 200 for song in way)
+
+
+@pytest.mark.parametrize(("cap", "field"), [("per_artist", "artist"), ("per_album", "album")])
+def test_caps(library, cap, field):
+    rules = Rules(random_seed=1, **{cap: 2})
+    same = details(6).path
+    for songs in (
+        library.playlist(SEED, 60, rules=rules),
+        library.playlist([SEED, same, details(12).path, details(1).path], 60, rules=rules),
+        library.journey(SEED, same, 60, rules=rules),
+        library.journey("calm", "lively", 60, rules=rules),
+        library.shuffle(60, rules=rules),
+    ):
+        assert len(set(songs)) == 60
+        assert max(Counter(getattr(song, field) for song in songs).values()) == 2
+
+
+def test_a_cap_never_gives_way_and_spares_songs_with_no_artist(tmp_path):
+    songs = [details(6 * number, artist_key="" if number < 4 else "one") for number in range(12)]
+    with segue.open(export(tmp_path, songs)) as library:
+        assert len(library.playlist(rules=Rules(per_artist=1))) == 5
+        with pytest.raises(ValueError, match="per_album"):
+            library.playlist(rules=Rules(per_album=0))
+
+
+def test_a_banned_seed_is_left_out(tmp_path):
+    with segue.open(export(tmp_path, 30)) as library:
+        library.history.ban(SEED)
+        for seeds in (SEED, [SEED, details(1).path], [details(number).path for number in range(4)]):
+            assert SEED not in [song.path for song in library.playlist(seeds, 30)]
+        assert library.playlist(SEED, remember=False)[0].path == SEED
+
+
+def test_with_no_seed_it_starts_from_what_the_listener_keeps(tmp_path):
+    with segue.open(export(tmp_path, 600)) as library:
+        kept = [details(number).path for number in range(90) if details(number).genre in ("Jazz", "Techno")]
+        library.history.record(Play(library.find(path), 200, time=time.time() - 86400) for path in kept)
+        runs = [Rules(random_seed=seed) for seed in range(12)]
+        assert {library.radio(rules=rules).next().genre for rules in runs} == {"Jazz", "Techno"}
+        for rules in runs[:4]:
+            assert {song.genre for song in library.playlist(rules=rules)} == {"Jazz", "Techno"}
+        assert len({library.radio(rules=rules, remember=False).next().genre for rules in runs}) > 2
+        radio = library.radio()
+        assert radio.why(radio.next()).near.path in kept
+
+
+def test_stars_stand_in_for_a_history(tmp_path):
+    songs = [details(number, rating=5 * (number in (2, 8, 14))) for number in range(300)]
+    with segue.open(export(tmp_path, songs)) as library:
+        assert {song.genre for song in library.playlist()} == {"Folk"}

@@ -4,7 +4,7 @@ import numpy as np
 
 import segue
 from segue_tools.export.write import write_export
-from support.exports import details
+from support.exports import details, export
 
 GROUPS = ["timbre"] * 60 + ["tempo"] * 2 + ["loudness"] * 2
 
@@ -21,3 +21,16 @@ def test_a_wide_quality_is_named_when_shared_and_a_narrow_one_seldom_by_luck(tmp
     named = Counter(quality for reason in reasons for quality in reason.qualities)
     assert named["instruments"] > 170
     assert named["tempo"] + named["dynamics"] < 80
+
+
+def test_after_a_run_of_skips_it_says_what_the_radio_is_leaving(tmp_path):
+    with segue.open(export(tmp_path, 600)) as library:
+        radio = library.radio(details(1).path)
+        song = radio.next()
+        for _ in range(3):
+            assert str(radio.why(song)).startswith("near Jazz Band 0 - Song 1")
+            radio.feedback(song, 5)
+            song = radio.next()
+        assert str(radio.why(song)) == "moving away from Jazz"
+        radio.feedback(song, 200)
+        assert str(radio.why(radio.next())).startswith("near ")
