@@ -18,7 +18,8 @@ from segue.analysis.decode import Audio
 from segue.analysis.features import analyse
 from segue.analysis.model import LIMIT, Model, Weights
 from segue.errors import NewerFormatError, SegueError
-from segue_tools.train.model import space, train
+from segue_tools.train import space
+from segue_tools.train.model import train
 from support import music
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

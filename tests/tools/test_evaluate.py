@@ -74,7 +74,7 @@ def test_the_scored_halfs_tags_reach_no_model(music, monkeypatch):
     lying = replace(
         honest,
         songs=[replace(song, artist_key="liar") if row in rows else song for row, song in enumerate(honest.songs)],
-        sets={"genre": [("Lies",) if row in rows else each for row, each in enumerate(honest.sets["genre"])]},
+        sets={"genre": [(f"Lie {row % 3}",) if row in rows else each for row, each in enumerate(honest.sets["genre"])]},
     )
 
     def distances(collection):

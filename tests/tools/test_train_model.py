@@ -173,7 +173,7 @@ def test_a_poor_copy_lies_nearer_for_knowing_what_codecs_do(tmp_path, monkeypatc
 
 
 def test_the_shipped_starter_fits_these_features_and_names_genres():
-    assert starter.shipped_starter(), "rebuild it with `python -m segue_tools.train`"
+    assert starter.shipped_starter(), "rebuild it with `python -m assets.starter`"
     untagged = trained({})
     assert untagged.likelihoods(features())[0] == ("Classical", "Electronic", "Pop", "Rock")
     assert np.array_equal(sound(untagged, features()), sound(trained({}, starter=None), features()))
@@ -186,8 +186,9 @@ def test_training_works_when_the_starter_is_missing(tmp_path, monkeypatch):
 
 
 def test_one_command_rebuilds_the_starter(tmp_path, monkeypatch):
-    monkeypatch.setattr(starter, "STARTER", tmp_path / "starter")
-    monkeypatch.setattr(starter, "DRIFT", tmp_path / "drift.npy")
+    for module in ("assets.starter", starter.__name__):
+        monkeypatch.setattr(f"{module}.STARTER", tmp_path / "starter")
+        monkeypatch.setattr(f"{module}.DRIFT", tmp_path / "drift.npy")
     music.library(tmp_path / "tagged", 32, seconds=8)
     music.library(tmp_path / "more", 2, seconds=8, first=32)
     arguments = [str(tmp_path / "tagged"), str(tmp_path / "more"), "--encode", "2"]
