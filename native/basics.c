@@ -12,7 +12,7 @@
 
 #if defined(__GNUC__)
 #define INLINE inline __attribute__((always_inline))
-#define OUTLINE __attribute__((noinline)) /* keeps a function's buffer out of its callers' stack frames */
+#define OUTLINE __attribute__((noinline)) /* where a copy in each caller costs code, or stack */
 #define COPY_WORD(to, from) __builtin_memcpy(to, __builtin_assume_aligned(from, 4), 4)
 #else
 #define INLINE inline
@@ -84,6 +84,9 @@ static INLINE uint32_t two_bytes_at(const uint8_t *bytes) { return (uint32_t)byt
 
 static uint32_t three_bytes_at(const uint8_t *bytes) { return two_bytes_at(bytes) | (uint32_t)bytes[2] << 16; }
 
+/* For a word that need not be aligned. */
+static uint32_t four_bytes_at(const uint8_t *bytes) { return three_bytes_at(bytes) | (uint32_t)bytes[3] << 24; }
+
 /* Continue zlib's CRC-32, half a byte at a time. It starts from 0. */
 static uint32_t checksum(uint32_t crc, const void *data, uint32_t size) {
     static const uint32_t table[16] = {0x00000000, 0x1DB71064, 0x3B6E20C8, 0x26D930AC, 0x76DC4190, 0x6B6B51F4,
@@ -116,6 +119,8 @@ const char *segue_error_text(int error) {
         [-SEGUE_ERR_ASLEEP] = "storage asleep",
         [-SEGUE_ERR_FULL] = "history full",
         [-SEGUE_ERR_ARGUMENT] = "bad argument",
+        [-SEGUE_ERR_MEMORY] = "bad memory",
+        [-SEGUE_ERR_OLDER] = "older format",
     };
     int is_known = error <= 0 && error > -(int)COUNT_OF(texts);
     return texts[is_known ? -error : -SEGUE_ERR_ARGUMENT];

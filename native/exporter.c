@@ -8,7 +8,7 @@ static int32_t read_nothing(void *context, int file, uint32_t offset, void *data
 }
 
 static void map_alone(segue_library *library, int file, const void *data, uint32_t size) {
-    reset_library(library, read_nothing, NULL);
+    reset_library(library, sizeof *library, read_nothing, NULL);
     segue_library_map(library, file, data, size);
 }
 
@@ -25,6 +25,60 @@ int segue_draft_open(segue_library *library, const void *songs, uint32_t size) {
     TRY(read_header(library, SEGUE_FILE_SONGS, 0, SONGS_MAGIC, &header));
     return adopt_songs(library, &header, 0);
 }
+
+/* Return the least distance from a mood that takes in two fifths of the exported songs that may play. */
+static int measure_mood(segue_library *library, const song_filter *filter, const uint8_t *marks, segue_mood mood) {
+    uint32_t *songs_at = borrow_buffer(library), song, total = 0, within = 0, distance;
+    memset(songs_at, 0, BYTE_VALUES * sizeof *songs_at);
+    for (song = 0; song < library->exported; song++) {
+        song_profile profile;
+        TRY(segue_song_profile(library, song, &profile));
+        if (is_left_out(filter, marks ? marks[song] : 0, profile.bytes)) continue;
+        songs_at[distance_from_mood(mood, profile.bytes)]++;
+        total++;
+    }
+    for (distance = 0; distance < BYTE_VALUES - 1; distance++) {
+        within += songs_at[distance];
+        if (total && within * 5 >= total * 2) break;
+    }
+    return (int)distance;
+}
+
+int segue_draft_moods(segue_library *library) {
+    const song_filter none = {0};
+    int calm, lively;
+    TRY(calm = measure_mood(library, &none, NULL, SEGUE_CALM));
+    TRY(lively = measure_mood(library, &none, NULL, SEGUE_LIVELY));
+    return calm | lively << 8;
+}
+
+int segue_radio_fit_mood(segue_radio *radio, segue_mood mood) {
+    int distance;
+    TRY(segue_radio_mood(radio, SEGUE_ANY_MOOD));
+    if (mood == SEGUE_ANY_MOOD) return SEGUE_OK;
+    TRY(distance = measure_mood(radio->library, &radio->filter, radio->settings.marks, mood));
+    return keep_to_mood(radio, mood, (uint32_t)distance);
+}
+
+int segue_radio_allows(segue_radio *radio, uint32_t song) {
+    song_profile profile;
+    TRY(segue_song_profile(radio->library, song, &profile));
+    return !stays_out(radio, song, profile.bytes);
+}
+
+int segue_radio_mark_filtered(segue_radio *radio, uint8_t *marks) {
+    uint32_t song;
+    int is_allowed;
+    for (song = 0; song < radio->library->songs; song++) {
+        TRY(is_allowed = segue_radio_allows(radio, song));
+        if (!is_allowed) marks[song] |= SEGUE_MARK_OUT;
+    }
+    return SEGUE_OK;
+}
+
+uint32_t segue_trait_byte(segue_trait trait, uint32_t value) { return trait_byte(trait, value); }
+
+uint32_t segue_path_key(const char *path) { return path_key(path); }
 
 int segue_history_open_alone(segue_library *library, const void *history, uint32_t size) {
     file_header header;

@@ -1,4 +1,4 @@
-/* ---- The library: opening an export, and its songs by number and by path. ----
+/* ---- The library: opening an export, and its songs by number. ----
  *
  * With at most SEGUE_MAX_SONGS songs and SEGUE_MAX_CELLS cells, every offset computed here is under 2^29.
  */
@@ -10,16 +10,30 @@ typedef union {
     int8_t sound[SEGUE_SOUND_BYTES];
 } song_profile;
 
-/* Where a name record's fields lie. */
-enum { NAMES_ID = 0, NAMES_DURATION = 8, NAMES_TEXTS = 18, NAMES_TEXT_COUNT = 5 };
+/* Where a name record's fields lie. Nine texts follow, and then its tail. Zeros at its end are left off. */
+enum { NAMES_ID = 0, NAMES_DURATION = 8, NAMES_YEAR = 12, NAMES_TEMPO = 14, NAMES_ENERGY = 16, NAMES_TEXTS = 18 };
+enum { NAMES_TEXT_COUNT = 9, TAIL_ORIGINAL = 8, TAIL_START = 12, TAIL_END = 16, TAIL_BYTES = 20 };
 
-/* The path index is these, sorted by key. */
-typedef struct {
-    uint32_t key, song;
-} path_entry;
+enum { SMALLEST_BUFFER_BYTES = 2048 };
 
-static void reset_library(segue_library *library, segue_read read, void *context) {
+STATIC_ASSERT(names_fit_any_buffer, SEGUE_MAX_NAMES_BYTES + NAMES_TEXT_COUNT + TAIL_BYTES <= SMALLEST_BUFFER_BYTES);
+
+/* After the names' offsets come the path index, at 8 bytes a song, the id index, at 12, and the genres. */
+static uint32_t path_index_at(const segue_library *library) {
+    return library->name_offsets_at + (library->exported + 1) * 4;
+}
+
+static uint32_t genres_at(const segue_library *library) { return path_index_at(library) + library->exported * 20; }
+
+static int is_aligned(const void *memory) { return (uintptr_t)memory % sizeof(void *) == 0; }
+
+static void reset_library(segue_library *library, size_t size, segue_read read, void *context) {
+    size_t room = (size < sizeof *library ? size : sizeof *library) - offsetof(segue_library, buffer);
     memset(library, 0, offsetof(segue_library, query)); /* the arrays from there on are written before they are read */
+    library->buffer_bytes = least((uint32_t)room, sizeof library->buffer);
+    library->buffer_profiles = divide(library->buffer_bytes, SEGUE_PROFILE_BYTES);
+    /* The history's table is copied in whole or half pieces. */
+    if (library->buffer_bytes < SEGUE_TABLE_PIECE_BYTES) library->buffer_bytes = SMALLEST_BUFFER_BYTES;
     library->read = read;
     library->context = context;
 #if defined(SEGUE_AVX2)
@@ -35,6 +49,9 @@ static int adopt_songs(segue_library *library, const file_header *header, uint32
         return SEGUE_ERR_DAMAGED;
     if (size == 0 || size > INT32_MAX) return SEGUE_ERR_DAMAGED;
     TRY(read_bytes(library, in_slot(library, SEGUE_FILE_SONGS), size - 1, &last_byte, 1)); /* is it cut off? */
+    library->version = header->version;
+    library->genres = header->of.songs.genres & 0xFFFF;
+    library->moods = header->of.songs.moods;
     library->exported = songs;
     library->cells = cells;
     library->reach = header->of.songs.reach;
@@ -45,10 +62,11 @@ static int adopt_songs(segue_library *library, const file_header *header, uint32
     return SEGUE_OK;
 }
 
-int segue_library_open(segue_library *library, segue_read read, void *context) {
+int segue_library_open_sized(segue_library *library, size_t size, segue_read read, void *context) {
     file_header header;
     uint32_t added;
-    reset_library(library, read, context);
+    if (size < SEGUE_LIBRARY_BYTES(SMALLEST_BUFFER_BYTES) || !is_aligned(library)) return SEGUE_ERR_MEMORY;
+    reset_library(library, size, read, context);
     TRY(read_live_header(library, SEGUE_FILE_HEAD, HEAD_MAGIC, &header));
     library->generation = header.of.head.generation;
     library->songs_crc = header.of.head.songs_crc;
@@ -57,6 +75,10 @@ int segue_library_open(segue_library *library, segue_read read, void *context) {
     TRY(read_header(library, in_slot(library, SEGUE_FILE_SONGS), 0, SONGS_MAGIC, &header));
     if (header.sequence != library->generation) return SEGUE_ERR_DAMAGED;
     return adopt_songs(library, &header, added);
+}
+
+int segue_library_open(segue_library *library, segue_read read, void *context) {
+    return segue_library_open_sized(library, sizeof *library, read, context);
 }
 
 void segue_library_map(segue_library *library, int file, const void *data, uint32_t size) {
@@ -104,79 +126,27 @@ static int read_names(segue_library *library, uint32_t song, uint8_t *record) {
 
 int segue_song_read(segue_library *library, uint32_t song, segue_song *details) {
     uint8_t *record = (uint8_t *)borrow_buffer(library);
+    const uint8_t *tail;
     int size;
     if (song >= library->songs) return SEGUE_ERR_NO_SONG;
     TRY(size = read_names(library, song, record));
-    memset(record + size, 0, NAMES_TEXT_COUNT); /* ends every text, whatever the file holds */
+    memset(record + size, 0, NAMES_TEXT_COUNT + TAIL_BYTES); /* ends every text, whatever the file holds */
     details->id = word_at(record + NAMES_ID) | (uint64_t)word_at(record + NAMES_ID + 4) << 32;
     details->duration_ms = word_at(record + NAMES_DURATION);
+    details->year = two_bytes_at(record + NAMES_YEAR);
+    details->tempo = divide(two_bytes_at(record + NAMES_TEMPO) + 5, 10); /* from tenths */
+    details->energy = record[NAMES_ENERGY];
     details->path = (const char *)record + NAMES_TEXTS;
     details->title = next_text(details->path);
     details->artist = next_text(details->title);
     details->album = next_text(details->artist);
     details->genre = next_text(details->album);
-    return SEGUE_OK;
-}
-
-static int read_path_entry(segue_library *library, uint32_t place, path_entry *entry) {
-    uint32_t index_at = library->name_offsets_at + (library->exported + 1) * 4;
-    return read_words(library, in_slot(library, SEGUE_FILE_SONGS), index_at + place * (uint32_t)sizeof *entry, entry,
-                      sizeof *entry);
-}
-
-/* Return the first place in the path index whose key is not below this one. */
-static int first_place_of(segue_library *library, uint32_t key) {
-    uint32_t low = 0, high = library->exported;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        path_entry entry;
-        TRY(read_path_entry(library, middle, &entry));
-        if (entry.key < key) low = middle + 1;
-        else high = middle;
-    }
-    return (int)low;
-}
-
-/* Return whether a song has this path. */
-static int has_path(segue_library *library, uint32_t song, const char *path) {
-    segue_song details;
-    const char *own;
-    TRY(segue_song_read(library, song, &details));
-    for (own = details.path; *own == *path; own++, path++)
-        if (!*own) return 1;
-    return 0;
-}
-
-/* Look among the exported songs, of which several may share a key. Returns the song. */
-static int find_exported(segue_library *library, const char *path) {
-    uint32_t key = checksum(0, path, (uint32_t)(next_text(path) - 1 - path));
-    int place, is_same;
-    TRY(place = first_place_of(library, key));
-    for (; (uint32_t)place < library->exported; place++) {
-        path_entry entry;
-        TRY(read_path_entry(library, (uint32_t)place, &entry));
-        if (entry.key != key) break;
-        TRY(is_same = has_path(library, entry.song, path));
-        if (is_same) return (int)entry.song;
-    }
-    return SEGUE_ERR_NO_SONG;
-}
-
-/* Look among the added songs, which have no index. Returns the song. */
-static int find_added(segue_library *library, const char *path) {
-    uint32_t song;
-    int is_same;
-    for (song = library->exported; song < library->songs; song++) {
-        TRY(is_same = has_path(library, song, path));
-        if (is_same) return (int)song;
-    }
-    return SEGUE_ERR_NO_SONG;
-}
-
-int segue_song_find(segue_library *library, const char *path, uint32_t *song) {
-    int found = find_exported(library, path);
-    if (found == SEGUE_ERR_NO_SONG) found = find_added(library, path);
-    TRY(found);
-    *song = (uint32_t)found;
+    details->file = next_text(next_text(next_text(next_text(details->genre)))); /* after spellings, artists, words */
+    tail = (const uint8_t *)next_text(details->file);
+    if (!*details->file) details->file = details->path;
+    details->original = four_bytes_at(tail + TAIL_ORIGINAL) - 1; /* 0 there stands for none */
+    if (details->original >= library->songs) details->original = song;
+    details->start_ms = four_bytes_at(tail + TAIL_START);
+    details->end_ms = four_bytes_at(tail + TAIL_END);
     return SEGUE_OK;
 }

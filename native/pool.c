@@ -1,9 +1,8 @@
 /* ---- The pool: the radio's candidates, what each costs under the rules, and the steps that refill it. ---- */
 
 enum {
-    POOL_SONGS = 160,      /* as many as a press can weigh within its budget of instructions */
+    MAX_POOL_SONGS = 160,  /* as many as a press can weigh within its budget of instructions */
     FIRST_POOL_SONGS = 10, /* for the first pick: a tight bound abandons most distances early */
-    POOL_LASTS = 3,        /* songs, before it is worth waking the disk to look for others */
     RECENT_SONGS = 256     /* that the radio will not repeat even without marks: about 16 hours */
 };
 enum { WORK_OFFER = 4, WORK_ADMIT = 18, WORK_APPRAISE = 5 };
@@ -36,7 +35,9 @@ struct segue_radio {
     uint32_t last_played;     /* for judge_next */
     uint32_t awaits_feedback; /* on the latest song */
     uint32_t is_aimed;
+    segue_mood mood;
 
+    uint32_t room;            /* for candidates, in the caller's memory */
     uint32_t count, capacity; /* of the pool */
     uint32_t worst;           /* the place of its costliest candidate, once it is full */
     uint32_t stage;           /* of the refill */
@@ -44,12 +45,13 @@ struct segue_radio {
     uint32_t is_fresh;        /* a search has ended since the latest song began */
     uint32_t songs_to_search; /* until the next search; none once the target has leapt */
 
+    song_filter filter;
     song_profile playing;
-    uint32_t artists[SEGUE_MAX_GAP], albums[SEGUE_MAX_GAP]; /* ids of the latest songs, the latest first */
+    uint16_t artists[SEGUE_MAX_GAP], albums[SEGUE_MAX_GAP]; /* ids of the latest songs, the latest first */
     taste taste;
     taste guess;                      /* for a peek; here because it would not fit the stack's budget */
     recent_play recent[RECENT_SONGS]; /* a ring, by turn */
-    candidate pool[POOL_SONGS];
+    candidate pool[];
 };
 
 /* ---- Costs ----
@@ -78,34 +80,40 @@ static enum segue_rules gravest_rule_broken(uint32_t cost) {
 enum { JINGLE_SECONDS = 20, SET_SECONDS = 30 * 60 };
 
 static uint32_t seconds_of(const uint8_t *profile) { return two_bytes_at(profile + SEGUE_PROFILE_SECONDS); }
-static uint32_t artist_of(const song_profile *song) { return three_bytes_at(song->bytes + SEGUE_PROFILE_ARTIST); }
-static uint32_t album_of(const song_profile *song) { return three_bytes_at(song->bytes + SEGUE_PROFILE_ALBUM); }
+static uint32_t artist_of(const song_profile *song) { return two_bytes_at(song->bytes + SEGUE_PROFILE_ARTIST); }
+static uint32_t album_of(const song_profile *song) { return two_bytes_at(song->bytes + SEGUE_PROFILE_ALBUM); }
 static uint32_t work_of(const song_profile *song) { return three_bytes_at(song->bytes + SEGUE_PROFILE_WORK); }
 
 uint32_t segue_profile_kinds(const uint8_t *profile) {
-    uint32_t seconds = seconds_of(profile), kinds = 0;
+    uint32_t seconds = seconds_of(profile), flags = profile[SEGUE_PROFILE_FLAGS], kinds = 0;
     if (seconds < JINGLE_SECONDS) kinds |= SEGUE_JINGLES;
     if (seconds > SET_SECONDS) kinds |= SEGUE_SETS;
-    if (profile[SEGUE_PROFILE_FLAGS] & SEGUE_FLAG_CHRISTMAS) kinds |= SEGUE_CHRISTMAS;
+    if (flags & SEGUE_FLAG_CHRISTMAS) kinds |= SEGUE_CHRISTMAS;
+    if (flags & SEGUE_FLAG_SPOKEN) kinds |= SEGUE_SPOKEN;
+    if (flags & SEGUE_FLAG_CUE_TRACK) kinds |= SEGUE_CUE_TRACKS;
     return kinds;
 }
 
 /* How far inside a gap an artist or album would fall: 0 when it keeps the gap, or is unknown. */
-static uint32_t crowding(const uint32_t *latest_ids, uint32_t id, uint32_t gap) {
+static uint32_t crowding(const uint16_t *latest_ids, uint32_t id, uint32_t gap) {
     if (!id) return 0;
     for (gap = least(gap, SEGUE_MAX_GAP); gap && *latest_ids != id; gap--) latest_ids++;
     return gap;
 }
 
-static void push_id(uint32_t *latest_ids, uint32_t id) {
+static void push_id(uint16_t *latest_ids, uint32_t id) {
     int i;
     for (i = SEGUE_MAX_GAP - 1; i > 0; i--) latest_ids[i] = latest_ids[i - 1];
-    latest_ids[0] = id;
+    latest_ids[0] = (uint16_t)id;
 }
 
 static uint32_t marks_of(const segue_radio *radio, uint32_t song) {
     if (song >= radio->library->songs) return SEGUE_MARK_OUT;
     return radio->settings.marks ? radio->settings.marks[song] : 0;
+}
+
+static int stays_out(const segue_radio *radio, uint32_t song, const uint8_t *profile) {
+    return is_left_out(&radio->filter, marks_of(radio, song), profile);
 }
 
 /* Stars and history move a song by points, each 1/128 of the distance between typical neighbours. */
@@ -114,10 +122,9 @@ static uint32_t cost_of_points(const segue_library *library, uint32_t points) { 
 /* The whole cost of a candidate whose sound costs `cost`, which is under 2^21. */
 static uint32_t apply_rules(const segue_radio *radio, const candidate *song, uint32_t cost) {
     const segue_settings *settings = &radio->settings;
-    uint32_t marks = marks_of(radio, song->song);
-    if (marks & SEGUE_MARK_OUT) return NEVER;
+    if (stays_out(radio, song->song, song->profile.bytes)) return NEVER;
     cost = least(cost + cost_of_points(radio->library, song->points), BROKEN(ALBUM_SHIFT) - 1);
-    if (song->recency || marks & SEGUE_MARK_PLAYED) {
+    if (song->recency || marks_of(radio, song->song) & SEGUE_MARK_PLAYED) {
         /* Spacing is left aside, or a song with no artist would come round again and again. */
         cost = BROKEN(REPEAT_SHIFT) | (song->recency & (uint32_t)RECENCY_MASK) << RECENCY_SHIFT | cost >> 1;
     } else {
@@ -278,8 +285,19 @@ static void next_stage(segue_radio *radio) {
     } else {
         radio->stage = FILL_DONE;
         radio->is_fresh = 1;
-        radio->songs_to_search = radio->count == POOL_SONGS ? POOL_LASTS : 0;
+        /* Waking a disk costs battery, so the largest pool serves three songs, and a middling one two. */
+        radio->songs_to_search = radio->count == radio->room ? radio->room / 64 + 1 : 0;
     }
+}
+
+/* Pass over the songs at hand that stay out. Under a narrow filter that is far quicker than measuring them. */
+static void pass_filtered(segue_radio *radio) {
+    segue_sweep *sweep = &radio->library->sweep;
+    const uint8_t *profile = sweep->profiles;
+    uint32_t passed = 0, most = least(sweep->at_hand, STEP_BUDGET);
+    for (; passed < most && stays_out(radio, sweep->at + passed, profile); passed++) profile += SEGUE_PROFILE_BYTES;
+    walk_on(sweep, passed);
+    sweep->budget -= (int32_t)passed / 4;
 }
 
 /* Sweep on to the next song that might join the pool, and offer it. */
@@ -288,9 +306,11 @@ static int search_on(segue_radio *radio) {
     uint32_t bound = entry_cost(radio), neutral = cost_of_points(radio->library, NEUTRAL_POINTS);
     hit found;
     int status = sweep_next(radio->library, bound > neutral ? bound - neutral : 0, &found);
-    if (status == SWEEP_HIT) return offer(radio, &found);
     if (status == SWEEP_FINISHED) next_stage(radio);
-    return status;
+    if (status != SWEEP_HIT) return status;
+    if (!stays_out(radio, found.song, found.profile)) return offer(radio, &found);
+    pass_filtered(radio);
+    return SEGUE_OK;
 }
 
 /* Go on with the refill until it is done, or the budget is spent. */

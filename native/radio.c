@@ -2,7 +2,10 @@
 
 enum { DEFAULT_VARIETY = 32, DEFAULT_ARTIST_GAP = 3, DEFAULT_ALBUM_GAP = 5 };
 
-STATIC_ASSERT(a_radio_fits_its_memory, sizeof(segue_radio) <= sizeof(segue_radio_memory));
+/* The header's sizes hold on every CPU, so that the same memory gives the same songs. */
+STATIC_ASSERT(a_radio_fits_its_bytes, offsetof(segue_radio, pool) <= SEGUE_RADIO_BYTES(0));
+STATIC_ASSERT(a_candidate_fits_its_bytes, sizeof(candidate) == SEGUE_RADIO_BYTES(1) - SEGUE_RADIO_BYTES(0));
+STATIC_ASSERT(the_largest_pool_fits, SEGUE_RADIO_BYTES(MAX_POOL_SONGS) <= sizeof(segue_radio_memory));
 
 /* ---- Picking ---- */
 
@@ -10,17 +13,17 @@ STATIC_ASSERT(a_radio_fits_its_memory, sizeof(segue_radio) <= sizeof(segue_radio
 typedef struct {
     const candidate *song;
     uint32_t cost;
-} choice;
+} pick;
 
 /* Sixteen random bits, fixed by the setting, the turn and the song: a peek draws what the pick will. */
-static INLINE uint32_t draw(const segue_radio *radio, uint32_t song) {
+static OUTLINE uint32_t draw(const segue_radio *radio, uint32_t song) {
     uint32_t bits = (radio->settings.random * 0x2C1B3C6Du + radio->turn) * 0x9E3779B1u + song;
     bits = (bits ^ bits >> 16) * 0x85EBCA6Bu;
     return (bits ^ bits >> 13) * 0xC2B2AE35u >> 16;
 }
 
 /* Find the pool's best candidate for a taste. */
-static void choose(segue_radio *radio, const taste *heading, choice *best) {
+static void choose(segue_radio *radio, const taste *heading, pick *best) {
     uint32_t most_luck = radio->settings.variety * radio->library->scale / 256;
     const candidate *song, *end = radio->pool + radio->count;
     best->song = NULL;
@@ -35,7 +38,7 @@ static void choose(segue_radio *radio, const taste *heading, choice *best) {
 }
 
 /* The same, but search first if the pool is out of date and would have to break a rule. */
-static int pick(segue_radio *radio, const taste *heading, choice *best) {
+static int choose_or_search(segue_radio *radio, const taste *heading, pick *best) {
     int status;
     choose(radio, heading, best);
     if (keeps_every_rule(best->cost) || (best->song && radio->is_fresh)) return SEGUE_OK;
@@ -62,7 +65,7 @@ static void begin(segue_radio *radio, uint32_t song) {
         note_play(other, work_of(&other->profile), play, RECENT_SONGS);
         if (other->song == song) other->played_today = 1; /* so that its points are worked out afresh */
     }
-    if (radio->count) radio->capacity = POOL_SONGS;
+    if (radio->count) radio->capacity = radio->room;
     if (radio->songs_to_search) radio->songs_to_search--;
     radio->is_fresh = 0;
     radio->awaits_feedback = 1;
@@ -78,14 +81,22 @@ static uint32_t take(segue_radio *radio, const candidate *song) {
 
 /* ---- Starting, and setting a course ---- */
 
-static segue_radio *place_radio(void *memory, size_t size) {
-    return size >= sizeof(segue_radio) && (uintptr_t)memory % sizeof(void *) == 0 ? (segue_radio *)memory : NULL;
+/* How many candidates a radio can hold in this memory: 0 if it will not do. */
+static uint32_t room_in(const void *memory, size_t size) {
+    if (size < SEGUE_RADIO_BYTES(FIRST_POOL_SONGS) || !memory || !is_aligned(memory)) return 0;
+    if (size >= SEGUE_RADIO_BYTES(MAX_POOL_SONGS)) return MAX_POOL_SONGS;
+    return divide((uint32_t)size - SEGUE_RADIO_BYTES(0), sizeof(candidate));
 }
 
-segue_radio *segue_radio_init(void *memory, size_t size, segue_library *library, uint32_t seed) {
-    segue_radio *radio = place_radio(memory, size);
-    if (!radio || !library->songs) return NULL;
-    memset(radio, 0, sizeof *radio);
+static uint32_t size_of_radio(uint32_t room) {
+    return (uint32_t)(offsetof(segue_radio, pool) + room * sizeof(candidate));
+}
+
+static int start_radio(segue_radio *radio, uint32_t room, segue_library *library, uint32_t seed) {
+    if (!room) return SEGUE_ERR_MEMORY;
+    if (!library->songs) return SEGUE_ERR_ARGUMENT; /* it did not open */
+    memset(radio, 0, size_of_radio(room));
+    radio->room = room;
     radio->library = library;
     radio->songs_crc = library->songs_crc;
     radio->latest = radio->last_played = SEGUE_NO_SONG;
@@ -93,17 +104,24 @@ segue_radio *segue_radio_init(void *memory, size_t size, segue_library *library,
     radio->settings.variety = DEFAULT_VARIETY;
     radio->settings.artist_gap = DEFAULT_ARTIST_GAP;
     radio->settings.album_gap = DEFAULT_ALBUM_GAP;
-    if (seed == SEGUE_NO_SONG) return radio;
-    if (segue_radio_play(radio, seed) < 0) return NULL;
+    if (seed == SEGUE_NO_SONG) return SEGUE_OK;
+    TRY(segue_radio_play(radio, seed));
     radio->settings.allow = (uint8_t)segue_profile_kinds(radio->playing.bytes);
     segue_radio_aim(radio, radio->playing.sound);
-    return radio;
+    return SEGUE_OK;
+}
+
+segue_radio *segue_radio_init(void *memory, size_t size, segue_library *library, uint32_t seed) {
+    int status = start_radio((segue_radio *)memory, room_in(memory, size), library, seed);
+    if (status == SEGUE_OK) return (segue_radio *)memory;
+    library->error = status;
+    return NULL;
 }
 
 segue_settings *segue_radio_settings(segue_radio *radio) { return &radio->settings; }
 
-void segue_radio_aim(segue_radio *radio, const int8_t *sound) {
-    taste_start(&radio->taste, sound);
+/* Drop the candidates, since the taste has started afresh. */
+static void take_aim(segue_radio *radio) {
     radio->is_aimed = 1;
     radio->is_fresh = 0;
     radio->count = 0;
@@ -111,11 +129,30 @@ void segue_radio_aim(segue_radio *radio, const int8_t *sound) {
     restart_fill(radio);
 }
 
+void segue_radio_aim(segue_radio *radio, const int8_t *sound) {
+    taste_start(&radio->taste, sound);
+    take_aim(radio);
+}
+
+enum { MOST_DRAWS = 32, DRAWS_FOR_A_MOOD = 4 }; /* the calmest of four calm songs is usually in the calmest tenth */
+
+/* Head for a song drawn at random: one that may play, if a few draws find one. */
 static OUTLINE int aim_at_random(segue_radio *radio) {
-    uint64_t share_q32 = draw(radio, 0) << 16 | draw(radio, 1);
-    song_profile profile;
-    TRY(segue_song_profile(radio->library, (uint32_t)(share_q32 * radio->library->songs >> 32), &profile));
-    segue_radio_aim(radio, profile.sound);
+    uint32_t wanted = radio->mood ? DRAWS_FOR_A_MOOD : 1, nearest_to_mood = UINT32_MAX, attempt;
+    for (attempt = 0; attempt < MOST_DRAWS && wanted; attempt++) {
+        uint64_t share_q32 = draw(radio, 2 * attempt) << 16 | draw(radio, 2 * attempt + 1);
+        uint32_t song = (uint32_t)(share_q32 * radio->library->songs >> 32), from_mood = BYTE_VALUES;
+        song_profile profile;
+        TRY(segue_song_profile(radio->library, song, &profile));
+        if (!stays_out(radio, song, profile.bytes)) {
+            from_mood = distance_from_mood(radio->mood, profile.bytes);
+            wanted--;
+        }
+        if (from_mood >= nearest_to_mood) continue;
+        nearest_to_mood = from_mood;
+        taste_start(&radio->taste, profile.sound);
+    }
+    take_aim(radio);
     return SEGUE_OK;
 }
 
@@ -125,17 +162,41 @@ static int get_ready(segue_radio *radio) {
     return radio->is_aimed ? SEGUE_OK : aim_at_random(radio);
 }
 
+/* ---- Filters ---- */
+
+int segue_radio_filter(segue_radio *radio, segue_trait trait, segue_choice choice, uint32_t first, uint32_t last) {
+    TRY(change_filter(radio->library, &radio->filter, trait, choice, first, last));
+    if (trait == SEGUE_ENERGY) radio->mood = SEGUE_ANY_MOOD;
+    radio->is_fresh = radio->songs_to_search = 0;
+    restart_fill(radio);
+    return SEGUE_OK;
+}
+
+/* Keep to the songs that are no further than `distance` from a mood. */
+static int keep_to_mood(segue_radio *radio, segue_mood mood, uint32_t distance) {
+    uint32_t first = mood == SEGUE_CALM ? 0 : BYTE_VALUES - 1 - distance;
+    if (mood < SEGUE_ANY_MOOD || mood > SEGUE_LIVELY) return SEGUE_ERR_ARGUMENT;
+    TRY(segue_radio_filter(radio, SEGUE_ENERGY, mood ? SEGUE_ONLY : SEGUE_ANY, first, first + distance));
+    radio->mood = mood;
+    return SEGUE_OK;
+}
+
+int segue_radio_mood(segue_radio *radio, segue_mood mood) {
+    uint32_t both = radio->library->moods;
+    return keep_to_mood(radio, mood, (mood == SEGUE_CALM ? both : both >> 8) & 0xFF);
+}
+
 /* ---- The buttons ---- */
 
-static int pick_next(segue_radio *radio, choice *best) {
+static int pick_next(segue_radio *radio, pick *best) {
     TRY(get_ready(radio));
-    TRY(pick(radio, &radio->taste, best));
+    TRY(choose_or_search(radio, &radio->taste, best));
     radio->settings.relaxed = (uint8_t)gravest_rule_broken(best->cost);
     return SEGUE_OK;
 }
 
 int segue_radio_next(segue_radio *radio, uint32_t *song) {
-    choice best;
+    pick best;
     TRY(pick_next(radio, &best));
     *song = take(radio, best.song);
     return SEGUE_OK;
@@ -146,10 +207,10 @@ static int peek_after(segue_radio *radio, segue_ending ending, uint32_t *song) {
     const uint32_t any_duration_ms = 60000;
     uint32_t last_played = radio->last_played;
     segue_reaction reaction = judge_next(&last_played, radio->latest, any_duration_ms, 0, ending);
-    choice best;
+    pick best;
     radio->guess = radio->taste;
     if (radio->awaits_feedback) taste_learn(&radio->guess, radio->playing.sound, reaction);
-    TRY(pick(radio, &radio->guess, &best));
+    TRY(choose_or_search(radio, &radio->guess, &best));
     *song = best.song->song;
     return SEGUE_OK;
 }
@@ -250,7 +311,7 @@ int segue_radio_mix(segue_radio *radio, uint32_t *songs, uint32_t count) {
     TRY(get_ready(radio));
     if (!radio->taste.has_skipped) TRY(lean_from_skips(radio));
     for (made = 0; made < count; made++) {
-        choice best;
+        pick best;
         TRY(fill_pool(radio, NO_BUDGET_LIMIT));
         TRY(pick_next(radio, &best));
         if (radio->settings.relaxed == SEGUE_RULE_KIND && radio->turn == 0 && !(best.cost & BROKEN(REPEAT_SHIFT))) {
@@ -267,19 +328,21 @@ int segue_radio_mix(segue_radio *radio, uint32_t *songs, uint32_t count) {
 /* ---- Over a power-off ---- */
 
 static uint32_t radio_checksum(const segue_radio *radio) {
-    return checksum(0, (const uint8_t *)radio + sizeof radio->crc, sizeof *radio - sizeof radio->crc);
+    uint32_t size = size_of_radio(radio->room);
+    return checksum(0, (const uint8_t *)radio + sizeof radio->crc, size - (uint32_t)sizeof radio->crc);
 }
 
 uint32_t segue_radio_save(segue_radio *radio) {
     radio->crc = radio_checksum(radio);
-    return sizeof *radio;
+    return size_of_radio(radio->room);
 }
 
 segue_radio *segue_radio_restore(void *memory, size_t size, segue_library *library) {
-    segue_radio *radio = place_radio(memory, size);
-    if (!radio || radio->crc != radio_checksum(radio)) return NULL;
+    segue_radio *radio = (segue_radio *)memory;
+    uint32_t room = room_in(memory, size);
+    if (!room || radio->room < FIRST_POOL_SONGS || radio->room > room || radio->crc != radio_checksum(radio)) return NULL;
     if (!library->songs || radio->songs_crc != library->songs_crc) return NULL;
-    if (radio->capacity == 0 || radio->capacity > POOL_SONGS || radio->count > radio->capacity) return NULL;
+    if (radio->capacity == 0 || radio->capacity > radio->room || radio->count > radio->capacity) return NULL;
     radio->library = library;
     radio->settings.marks = NULL;
     radio->worst = 0;

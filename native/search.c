@@ -129,13 +129,19 @@ static int load_profiles(segue_library *library) {
     }
     sweep->profiles = mapped(library, file, offset, count * SEGUE_PROFILE_BYTES);
     if (!sweep->profiles) {
-        count = least(count, sizeof library->buffer / SEGUE_PROFILE_BYTES);
+        count = least(count, library->buffer_profiles);
         sweep->profiles = (const uint8_t *)library->buffer;
         sweep->budget -= WORK_READ;
         TRY(read_bytes(library, file, offset, library->buffer, count * SEGUE_PROFILE_BYTES));
     }
     sweep->at_hand = count;
     return SEGUE_OK;
+}
+
+static INLINE void walk_on(segue_sweep *sweep, uint32_t profiles) {
+    sweep->at += profiles;
+    sweep->at_hand -= profiles;
+    sweep->profiles += profiles * SEGUE_PROFILE_BYTES;
 }
 
 /* Walk the profiles at hand as far as the first whose cost is under `bound`. Returns whether there is one. */
@@ -147,9 +153,7 @@ static int scan_at_hand(segue_library *library, uint32_t bound, hit *found) {
     found->song = sweep->at + passed;
     found->profile = sweep->profiles + passed * SEGUE_PROFILE_BYTES;
     library->compared += walked;
-    sweep->at += walked;
-    sweep->at_hand -= walked;
-    sweep->profiles += walked * SEGUE_PROFILE_BYTES;
+    walk_on(sweep, walked);
     sweep->budget -= (int32_t)(walked + hits);
     return (int)hits;
 }

@@ -14,11 +14,15 @@
 
 #include "library.c"
 
+#include "paths.c"
+
 #include "search.c"
 
 #include "history.c"
 
 #include "taste.c"
+
+#include "filter.c"
 
 #include "pool.c"
 

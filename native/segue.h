@@ -34,7 +34,7 @@ extern "C" {
 #endif
 
 enum {
-    SEGUE_FORMAT_VERSION = 1,
+    SEGUE_FORMAT_VERSION = 2, /* format 1 is read too */
     SEGUE_SOUND_BYTES = 64, /* signed, each within -63..63 */
     SEGUE_PROFILE_BYTES = 80,
     SEGUE_MAX_SONGS = 4000000,
@@ -50,10 +50,12 @@ enum segue_errors {
     SEGUE_ERR_DAMAGED = -3,  /* a file is cut off, damaged or not Segue's: sync again */
     SEGUE_ERR_NEWER = -4,    /* a later Segue wrote it */
     SEGUE_ERR_NO_SONG = -5,  /* no such number or path */
-    SEGUE_ERR_EMPTY = -6,    /* bans and marks leave nothing to play, or there is nothing to undo */
+    SEGUE_ERR_EMPTY = -6,    /* bans and filters leave nothing to play, or there is nothing to undo */
     SEGUE_ERR_ASLEEP = -7,   /* this needs storage, and `library.asleep` is set */
     SEGUE_ERR_FULL = -8,     /* too many plays wait to be saved: call a step function */
-    SEGUE_ERR_ARGUMENT = -9  /* a value out of range, a history that is not open, or a radio of another export */
+    SEGUE_ERR_ARGUMENT = -9, /* a value out of range, a history that is not open, or a radio of another export */
+    SEGUE_ERR_MEMORY = -10,  /* the memory that you gave is too small, or misaligned */
+    SEGUE_ERR_OLDER = -11    /* an export of format 1 lacks this: sync again */
 };
 
 const char *segue_error_text(int error);
@@ -148,8 +150,9 @@ typedef struct {
     /* Yours to read. */
     uint32_t songs;      /* exported and added */
     uint32_t generation; /* which export this is */
+    uint32_t genres;     /* for segue_genre_read */
     uint32_t compared;   /* a running count of profiles compared */
-    int error;           /* why a step last gave up; yours to clear */
+    int error;           /* why a step, or segue_radio_init, last gave up; yours to clear */
 
     /* Yours to set. While it is not 0 no call touches storage: steps wait, and the radio plays from memory. */
     int asleep;
@@ -172,7 +175,10 @@ typedef struct {
         const uint8_t *data;
         uint32_t size;
     } maps[SEGUE_FILES];
+    uint32_t version; /* of the songs file */
     uint32_t songs_crc;
+    uint32_t moods;   /* how far two fifths of the songs are from the calmest (a byte), and the liveliest */
+    uint32_t buffer_bytes, buffer_profiles; /* as much of `buffer` as there is memory for */
     uint32_t has_avx2;
     uint32_t query[SEGUE_PROFILE_BYTES / 4]; /* what segue_sound_nearest looks for, word-aligned */
     segue_plan_entry plan[SEGUE_PLAN_ENTRIES];
@@ -184,6 +190,11 @@ typedef struct {
 /* Check the headers of the newest export. `context` is handed to your callbacks. Nothing needs closing.
  * After a sync, open again and start new radios. */
 int segue_library_open(segue_library *library, segue_read read, void *context);
+
+/* The same in less memory: `library` points to `size` bytes, aligned as a pointer is. The buffer takes what the rest
+ * leaves, from 2,048 to 7,680 bytes. A smaller one makes for more and shorter reads, and the same songs. */
+#define SEGUE_LIBRARY_BYTES(buffer_bytes) (offsetof(segue_library, buffer) + (buffer_bytes))
+int segue_library_open_sized(segue_library *library, size_t size, segue_read read, void *context);
 
 /* Optional, after opening: a whole file is in memory at `data` (4-byte aligned), so it need not be read. */
 void segue_library_map(segue_library *library, int file, const void *data, uint32_t size);
@@ -198,13 +209,21 @@ typedef struct {
     uint64_t id; /* the same in every export, even when the file has moved */
     uint32_t duration_ms;
     const char *path; /* from the music folder, with forward slashes; the bytes of the file's name */
-    const char *title, *artist, *album, *genre; /* UTF-8; "" when unknown */
+    const char *title, *artist, *album, *genre; /* UTF-8; "" when unknown. Several genres are joined by ";". */
+    uint32_t year, tempo;                       /* 0 when unknown; the tempo is in beats a minute */
+    uint32_t energy;                            /* 0, calm, to 255, lively */
+    uint32_t original; /* the best file of this recording: another song if this one is a copy, and else itself */
+
+    /* What to play: `path`, whole, except for SEGUE_CUE_TRACKS, whose path is as "album.cue/track0001". */
+    const char *file;
+    uint32_t start_ms, end_ms; /* an end of 0 is the file's */
 } segue_song;
 
 /* The strings lie in the library's buffer: copy them before any other call. */
 int segue_song_read(segue_library *library, uint32_t song, segue_song *details);
 
-/* The song with exactly this path. */
+/* The song with this path, compared as FAT does: case does not count, and either slash will do. An export of
+ * format 1 needs the exact path. */
 int segue_song_find(segue_library *library, const char *path, uint32_t *song);
 
 /* Copy out SEGUE_PROFILE_BYTES. The first SEGUE_SOUND_BYTES are the song's sound. */
@@ -283,25 +302,35 @@ uint32_t segue_history_settle(const segue_library *library, uint32_t song, uint3
 
 typedef struct segue_radio segue_radio;
 
-/* Enough aligned memory for a radio, whatever the library's size: 160 candidates of 96 bytes, the last 256
- * songs at 8 bytes each, and its taste. */
+/* Enough aligned memory for a radio, whatever the library's size. */
 typedef struct {
     uint64_t words[2360];
 } segue_radio_memory;
 
+/* Or give it less. It then holds fewer candidates, from 10 to the 160 above, so it searches after every song rather
+ * than every third, and has fewer to turn to after a skip. Most of the rest is the last 256 songs. */
+#define SEGUE_RADIO_BYTES(candidates) (2864 + 96 * (candidates))
+
 /* Songs that stay out unless they are allowed, or the seed is one, or there is nothing else. */
-enum segue_kinds { SEGUE_JINGLES = 1 /* under 20 s */, SEGUE_SETS = 2 /* over 30 min */, SEGUE_CHRISTMAS = 4 };
+enum segue_kinds {
+    SEGUE_JINGLES = 1, /* under 20 s */
+    SEGUE_SETS = 2,    /* over 30 min */
+    SEGUE_CHRISTMAS = 4,
+    SEGUE_SPOKEN = 8,     /* podcasts and audiobooks */
+    SEGUE_CUE_TRACKS = 16 /* parts of a file: allow them if you can play from `start_ms` to `end_ms` */
+};
 
 /* Which of those kinds a profile is. */
 uint32_t segue_profile_kinds(const uint8_t *profile);
 
 /* A mark on each song, if you can spare a byte for each. */
 enum segue_marks {
-    SEGUE_MARK_OUT = 1,   /* you set it: never play this song */
-    SEGUE_MARK_PLAYED = 2 /* the radio sets it. Without marks it remembers the last 256 songs. */
+    SEGUE_MARK_OUT = 1,      /* you set it: never play this song */
+    SEGUE_MARK_PLAYED = 2,   /* the radio sets it. Without marks it remembers the last 256 songs. */
+    SEGUE_MARK_STANDS_IN = 4 /* you set it: this copy may be picked. Other copies never are. */
 };
 
-/* When no song keeps every rule, they give way in this order. Bans and SEGUE_MARK_OUT never do. */
+/* When no song keeps every rule, they give way in this order. Bans, filters and SEGUE_MARK_OUT never do. */
 enum segue_rules {
     SEGUE_RULE_NONE,
     SEGUE_RULE_ALBUM,   /* the gap between two songs of an album */
@@ -320,13 +349,13 @@ typedef struct {
     uint8_t variety;     /* 0 strict to 255 adventurous; 32 by default */
     uint8_t artist_gap;  /* other songs between two by one artist, up to SEGUE_MAX_GAP; 3 by default */
     uint8_t album_gap;   /* the same for an album; 5 by default */
-    uint8_t allow;       /* SEGUE_JINGLES | SEGUE_SETS | SEGUE_CHRISTMAS */
+    uint8_t allow;       /* any of enum segue_kinds */
     uint8_t guest;       /* not 0: neither read nor write the history */
     uint8_t relaxed;     /* to read: the gravest SEGUE_RULE_* that the latest pick broke */
 } segue_settings;
 
-/* Start a radio after the song `seed`, or anywhere with SEGUE_NO_SONG. Returns NULL when the memory is too
- * small or misaligned, or the seed can't be read. */
+/* Start a radio after the song `seed`, or anywhere with SEGUE_NO_SONG. On failure it returns NULL, and
+ * `library.error` says why. */
 segue_radio *segue_radio_init(void *memory, size_t size, segue_library *library, uint32_t seed);
 
 /* Change these at any time. Songs that a change lets in are looked for within three picks, or in the next steps
@@ -369,9 +398,55 @@ int segue_radio_mix(segue_radio *radio, uint32_t *songs, uint32_t count);
 /* To keep a radio over a power-off: call this, and store that many bytes from the start of its memory. */
 uint32_t segue_radio_save(segue_radio *radio);
 
-/* Read those bytes back into the memory, and call this. Set `marks` again. Returns NULL when they are damaged
- * or belong to another export: start a new radio then. */
+/* Read those bytes back into the memory, and call this. Filters stay; set `marks` again.
+ * Returns NULL when they are damaged or belong to another export: start a new radio then. */
 segue_radio *segue_radio_restore(void *memory, size_t size, segue_library *library);
+
+/* ---- Filters ----
+ *
+ * A radio plays only the songs that pass its filter on every trait. Change them at any time.
+ *
+ *     segue_radio_filter(radio, SEGUE_YEAR, SEGUE_ONLY, 1970, 1979);
+ *     segue_radio_mood(radio, SEGUE_CALM);
+ */
+
+typedef int segue_trait;
+enum segue_traits {
+    SEGUE_ENERGY, /* as in segue_song */
+    SEGUE_TEMPO,  /* as in segue_song, but any above 255 counts as 255 */
+    SEGUE_YEAR,   /* as in segue_song, but any before 1845 or after 2099 counts as that */
+    SEGUE_GENRE,  /* by the numbers of segue_genre_read */
+    SEGUE_TRAITS
+};
+
+typedef int segue_choice;
+enum segue_choices {
+    SEGUE_ANY,   /* lift the trait's filter */
+    SEGUE_ONLY,  /* play these values, and no others */
+    SEGUE_ALSO,  /* let these in as well */
+    SEGUE_EXCEPT /* keep these out as well */
+};
+
+/* Change a trait's filter, for the values from `first` to `last`. Only genres need a read. */
+int segue_radio_filter(segue_radio *radio, segue_trait trait, segue_choice choice, uint32_t first, uint32_t last);
+
+enum { SEGUE_GENRE_NAME_BYTES = 96 };
+
+typedef struct {
+    char name[SEGUE_GENRE_NAME_BYTES]; /* UTF-8 */
+    uint8_t mixes[32];                 /* private: a bit for each mix of genres that has this one */
+} segue_genre;
+
+/* Read one of the `library.genres`, which go from the commonest down: for a menu. The last is named "". It has the
+ * songs added on the player, and the rarest, if the library has more than 254 different mixes of genres. */
+int segue_genre_read(segue_library *library, uint32_t number, segue_genre *genre);
+
+typedef int segue_mood;
+enum segue_moods { SEGUE_ANY_MOOD, SEGUE_CALM, SEGUE_LIVELY };
+
+/* Set the filter on energy to the calmest, or liveliest, two fifths of the library. It reads nothing. A radio with
+ * no seed that has not yet picked starts among the very calmest, or liveliest. */
+int segue_radio_mood(segue_radio *radio, segue_mood mood);
 
 #ifdef __cplusplus
 }

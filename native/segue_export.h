@@ -36,12 +36,34 @@ enum segue_profile_fields {
     SEGUE_PROFILE_HUB = 64,
     SEGUE_PROFILE_SECONDS = 66,
     SEGUE_PROFILE_ARTIST = 68,
+    SEGUE_PROFILE_ENERGY = 70,
     SEGUE_PROFILE_ALBUM = 71,
+    SEGUE_PROFILE_GENRE = 73,
     SEGUE_PROFILE_WORK = 74,
-    SEGUE_PROFILE_FLAGS = 77
+    SEGUE_PROFILE_FLAGS = 77,
+    SEGUE_PROFILE_YEAR = 78,
+    SEGUE_PROFILE_TEMPO = 79
 };
 
-enum segue_flags { SEGUE_FLAG_STARS = 7, SEGUE_FLAG_CHRISTMAS = 8, SEGUE_FLAG_GENRE_IS_GUESS = 16 };
+enum segue_flags {
+    SEGUE_FLAG_STARS = 7,
+    SEGUE_FLAG_CHRISTMAS = 8,
+    SEGUE_FLAG_GENRE_IS_GUESS = 16,
+    SEGUE_FLAG_COPY = 32,
+    SEGUE_FLAG_SPOKEN = 64,
+    SEGUE_FLAG_CUE_TRACK = 128
+};
+
+enum {
+    SEGUE_FIRST_YEAR = 1845,  /* whose byte is 1 */
+    SEGUE_UNLISTED_MIX = 255  /* the genre byte of a song whose mix of genres has no number */
+};
+
+/* The byte that stands for an energy, a tempo or a year in a profile. */
+uint32_t segue_trait_byte(segue_trait trait, uint32_t value);
+
+/* A path's key in the path index. */
+uint32_t segue_path_key(const char *path);
 
 /* A cell is laid out as a profile with no hub term, so that one scan serves both. */
 enum segue_cell_fields { SEGUE_CELL_FIRST = 68, SEGUE_CELL_COUNT = 72 };
@@ -49,6 +71,9 @@ enum segue_cell_fields { SEGUE_CELL_FIRST = 68, SEGUE_CELL_COUNT = 72 };
 /* Open the start of a songs file that is being made, as far as its profiles, so as to search it. The memory is
  * 4-byte aligned, and stays put. */
 int segue_draft_open(segue_library *library, const void *songs, uint32_t size);
+
+/* Work out the header's word for moods. */
+int segue_draft_moods(segue_library *library);
 
 /* ---- The history ---- */
 
@@ -87,5 +112,16 @@ int segue_history_open_alone(segue_library *library, const void *history, uint32
 /* Judge the next of a row of plays, as the radio does. Start `last_played` at SEGUE_NO_SONG, and pass it again. */
 segue_reaction segue_history_judge_next(uint32_t *last_played, uint32_t song, uint32_t duration_ms,
                                         uint32_t played_ms, segue_ending ending);
+
+/* ---- The radio, where a pass over every profile costs little ---- */
+
+/* As segue_radio_mood, but keep to two fifths of the songs that the marks and the other filters leave. */
+int segue_radio_fit_mood(segue_radio *radio, segue_mood mood);
+
+/* Return whether the marks and the filters let a song be picked. */
+int segue_radio_allows(segue_radio *radio, uint32_t song);
+
+/* Set SEGUE_MARK_OUT in these marks, which may be the radio's own, for each song that they do not. */
+int segue_radio_mark_filtered(segue_radio *radio, uint8_t *marks);
 
 #endif

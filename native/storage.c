@@ -14,7 +14,7 @@ typedef struct {
             uint32_t generation, slot, added, songs_crc;
         } head;
         struct {
-            uint32_t songs, cells, reach, scale, size;
+            uint32_t songs, cells, reach, scale, size, widest, genres, moods;
         } songs;
         struct {
             uint32_t generation, songs, orphans, tick, time, table_crc;

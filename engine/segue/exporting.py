@@ -31,6 +31,10 @@ class Draft:
             lib.segue_song_nearest(self._kernel, song, matches + row * count, count, exact)
         return ffi.buffer(matches)
 
+    def moods(self) -> int:
+        """Work out the header's word for moods."""
+        return int(lib.segue_draft_moods(self._kernel))
+
 
 class HistoryFile:
     """A whole history file in memory, as the kernel reads it. It needs no songs file, which may be lost."""

@@ -3,10 +3,13 @@
 docs/formats.md is the specification, and native/segue_export.h gives the sizes and offsets.
 """
 
+import functools
+import itertools
 import os
 import struct
 import zlib
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from segue._kernel import ffi, lib
 from segue.errors import NewerFormatError, SegueError
@@ -43,11 +46,29 @@ TABLES_AT: int = lib.SEGUE_TABLES_AT
 TABLE_PIECE: int = lib.SEGUE_TABLE_PIECE_BYTES
 
 NAMES = struct.Struct("<QIHHBB")  # id, milliseconds, year, tenths of a beat a minute, energy, flags
-ENERGY_AT = NAMES.size - 2
+ENERGY_AT, FLAGS_AT = NAMES.size - 2, NAMES.size - 1
+TEXTS = 9  # that follow: path, title, artist, album, genre, spellings, artists, words, file
+NAMES_TAIL = struct.Struct("<QIII")  # recording, 1 + its best file's number, and milliseconds to its start and end
+SEPARATOR = "\x1f"  # between two artists, or two words
+# A profile after its sound and hub term: seconds, artist, energy, album, mix of genres, work, flags, year, tempo.
+TRAITS = struct.Struct("<HHBHB3sBBB")
+GENRE = struct.Struct(f"<{lib.SEGUE_GENRE_NAME_BYTES}s32s")  # its name, and a bit for each mix of genres that has it
+MAX_MIX_BYTES: int = lib.SEGUE_GENRE_NAME_BYTES - 1  # a longer mix of genres gets no number
+UNLISTED_MIX: int = lib.SEGUE_UNLISTED_MIX
 ID_ENTRY = struct.Struct("<QI")
 STARS: int = lib.SEGUE_FLAG_STARS
 CHRISTMAS: int = lib.SEGUE_FLAG_CHRISTMAS
 GENRE_IS_GUESS: int = lib.SEGUE_FLAG_GENRE_IS_GUESS
+COPY: int = lib.SEGUE_FLAG_COPY
+SPOKEN: int = lib.SEGUE_FLAG_SPOKEN
+CUE_TRACK: int = lib.SEGUE_FLAG_CUE_TRACK
+_MOST_SHORT_IDS = 50_000  # of 65,535; after that a free one takes too long to find
+
+# The names of the lists of songs that an export keeps, so that a filter need not read every name.
+BY_PATH = "by path"  # every song, in the order of its simplified path
+COPIES, ORIGINALS = "copies", "originals"  # the second has the best file for each of the first
+UNLISTED = "unlisted"  # songs whose mix of genres has no number
+WITH_WORD = "word "  # and then the word
 
 
 class Head(NamedTuple):
@@ -69,6 +90,8 @@ class SongsHeader(NamedTuple):
     scale: int  # the mean squared distance between neighbours
     size: int
     widest: int  # the largest such distance that a hub term allows for
+    genres: int = 0  # format 1 has neither these nor what follows them in the file
+    moods: int = 0  # for the kernel: how calm, and how lively, two fifths of the songs are
 
     @property
     def profiles_at(self) -> int:
@@ -83,8 +106,12 @@ class SongsHeader(NamedTuple):
         return self.offsets_at + 4 + self.songs * 12
 
     @property
-    def names_at(self) -> int:
+    def genres_at(self) -> int:
         return self.ids_at + self.songs * ID_ENTRY.size
+
+    @property
+    def lists_at(self) -> int:
+        return self.genres_at + self.genres * GENRE.size
 
 
 class HistoryHeader(NamedTuple):
@@ -171,8 +198,32 @@ def unpack_about(data: bytes) -> tuple[tuple[str, ...], str]:
     return tuple(named.get(group, "") for group in data[:SOUND_BYTES]), os.fsdecode(music)
 
 
-def pack_names(song: "Details") -> bytes:
-    path = os.fsencode(song.path)
+def pack_genre(name: str, mixes: int) -> bytes:
+    """Pack a genre's record, given a bit for the number of each mix of genres that has it."""
+    return GENRE.pack(_text(name), mixes.to_bytes(32, "little"))
+
+
+def pack_lists(lists: Mapping[str, bytes]) -> bytes:
+    """Pack named lists of songs, each given as words: their count, each one's size, their names, and the lists."""
+    names = "".join(f"{name}\0" for name in lists).encode(errors="replace")
+    names += bytes(-len(names) % 4)
+    sizes = struct.pack(f"<{len(lists) + 2}I", len(lists), len(names), *map(len, lists.values()))
+    return b"".join([sizes, names, *lists.values()])
+
+
+def unpack_lists(songs: Any, start: int) -> dict[str, slice]:
+    """Find where each list lies in a songs file, which may be anything that can be sliced."""
+    count, names_size = struct.unpack("<2I", songs[start : start + 8])
+    at = start + 8 + 4 * count
+    sizes = struct.unpack(f"<{count}I", songs[start + 8 : at])
+    names = songs[at : at + names_size].decode(errors="replace").split("\0")
+    starts = itertools.accumulate(sizes, initial=at + names_size)
+    return {name: slice(first, first + size) for name, first, size in zip(names, starts, sizes, strict=False)}
+
+
+def pack_names(song: "Details", original: int | None = None) -> bytes:
+    """Pack a song's name record. For a copy, `original` is the number of its recording's best file."""
+    path, file = os.fsencode(song.path), os.fsencode(song.file)
     if len(path) > MAX_PATH_BYTES:
         raise SegueError(f"{song.path}: the path is over {MAX_PATH_BYTES} bytes. Shorten it.")
     fixed = NAMES.pack(
@@ -184,8 +235,29 @@ def pack_names(song: "Details") -> bytes:
         _flags(song),
     )
     title, artist, album = _text(song.title), _text(song.artist), _text(song.album)
-    record = fixed + b"\0".join([path, title, artist, album, _text(song.genre)])
-    return (record + _spellings(b" ".join([title, artist, album, path])))[:MAX_NAMES_BYTES]
+    artists = b"" if song.artists == (song.artist,) else _several(song.artists)
+    named = b"\0".join([path, title, artist, album, _text(song.genre)])
+    spellings = _spellings(b" ".join([title, artist, album, artists, path]))
+    recording = 0 if song.recording == song.id else song.recording
+    tail = b""
+    if recording or file or original is not None:
+        start, end = _fit(song.start * 1000, 32), _fit(song.end * 1000, 32)
+        tail = NAMES_TAIL.pack(recording, 0 if original is None else original + 1, start, end)
+    for extras in ((artists, _several(song.words)), (b"", b"")):  # a huge record does without them
+        rest = b"\0".join([b"", *extras, file, tail]).rstrip(b"\0")
+        room = MAX_NAMES_BYTES - len(fixed) - len(named) - 1 - len(rest)
+        if room >= 0:
+            return fixed + (named + b"\0" + spellings[:room] + rest).rstrip(b"\0")
+    raise SegueError(f"{song.path}: the path is too long to record with its names. Shorten it.")
+
+
+def _several(texts: Sequence[str]) -> bytes:
+    """Join as many whole texts as fit twice the room of one."""
+    if not texts:
+        return b""
+    separator = SEPARATOR.encode()
+    data = separator.join([_text(text.replace(SEPARATOR, " ")) for text in texts])
+    return data if len(data) <= 2 * MAX_TEXT_BYTES else data[: 2 * MAX_TEXT_BYTES + 1].rpartition(separator)[0]
 
 
 def _spellings(names: bytes) -> bytes:
@@ -194,13 +266,51 @@ def _spellings(names: bytes) -> bytes:
         return b""
     lower = names.lower()
     missing = [word for word in simplify(names.decode(errors="replace")).encode().split() if lower.find(word) < 0]
-    return b"\0" + b" ".join(dict.fromkeys(missing)) if missing else b""
+    return b" ".join(dict.fromkeys(missing))
 
 
-def pack_traits(song: "Details") -> bytes:
-    """Pack a profile's last 14 bytes, which follow the sound and the hub term."""
-    keys = _key_id(song.artist_key) + _key_id(song.album_key) + _key_id(song.work_key)
-    return struct.pack("<H9sB2x", _fit(song.duration, 16), keys, _flags(song))
+def pack_traits(song: "Details", mix: int = UNLISTED_MIX, artist: int = 0, album: int = 0) -> bytes:
+    """Pack a profile's last 14 bytes, with the numbers that an export gave its mix of genres, artist and album."""
+    return TRAITS.pack(
+        _fit(song.duration, 16),
+        artist or _short_id(song.artist_key),
+        _fit(song.energy * 255, 8),
+        album or _short_id(song.album_key),
+        mix if song.genre else 0,
+        _key_id(song.work_key).to_bytes(3, "little"),
+        _flags(song),
+        trait_byte(lib.SEGUE_YEAR, _fit(song.year, 16)),
+        trait_byte(lib.SEGUE_TEMPO, whole_tempo(song.tempo)),
+    )
+
+
+def short_ids(keys: Iterable[str]) -> dict[str, int]:
+    """Give each artist's or album's key its id: its hash, or the next that is free while most still are."""
+    ids: dict[str, int] = {}
+    taken: set[int] = set()
+    for key in dict.fromkeys(keys):
+        id = _short_id(key)
+        while id in taken and len(taken) < _MOST_SHORT_IDS:
+            id = id % 0xFFFF + 1
+        ids[key] = id
+        taken.add(id)
+    return ids
+
+
+@functools.cache
+def trait_byte(trait: int, value: int) -> int:
+    """Ask the kernel for the byte that stands for a year or a tempo in a profile."""
+    return int(lib.segue_trait_byte(trait, value))
+
+
+def whole_tempo(tempo: float) -> int:
+    """Round a tempo as the kernel does, from the tenths that a name record keeps."""
+    return (_fit(tempo * 10, 16) + 5) // 10
+
+
+def path_key(path: str) -> int:
+    """Ask the kernel for a path's key in the path index, which is the same for all that FAT takes as one path."""
+    return int(lib.segue_path_key(os.fsencode(path)))
 
 
 def kinds_of(profile: bytes) -> int:
@@ -210,9 +320,8 @@ def kinds_of(profile: bytes) -> int:
 
 def keys_of(profile: bytes) -> tuple[int, int, int]:
     """Read the ids of a profile's artist, album and work. An id of 0 matches nothing."""
-    start = SOUND_BYTES + 4  # after the hub term and the seconds
-    artist, album, work = (int.from_bytes(profile[at : at + 3], "little") for at in range(start, start + 9, 3))
-    return artist, album, work
+    _, artist, _, album, _, work, *_ = TRAITS.unpack_from(profile, PROFILE_BYTES - TRAITS.size)
+    return artist, album, int.from_bytes(work, "little")
 
 
 def hub_term(spread: float, widest: int) -> int:
@@ -224,7 +333,8 @@ def hub_term(spread: float, widest: int) -> int:
 
 
 def _flags(song: "Details") -> int:
-    return min(max(song.rating, 0), 5) | song.christmas * CHRISTMAS | song.genre_is_guess * GENRE_IS_GUESS
+    kinds = song.christmas * CHRISTMAS | song.spoken * SPOKEN | bool(song.file) * CUE_TRACK
+    return min(max(song.rating, 0), 5) | kinds | song.genre_is_guess * GENRE_IS_GUESS | song.is_copy * COPY
 
 
 def _fit(value: float, bits: int) -> int:
@@ -236,6 +346,11 @@ def _text(text: str) -> bytes:
     return data if len(data) <= MAX_TEXT_BYTES else data[:MAX_TEXT_BYTES].decode(errors="ignore").encode()
 
 
-def _key_id(key: str) -> bytes:
+def _key_id(key: str) -> int:
     """Hash a key into an id, so that a song added on the player gets its artist's id with no table to consult."""
-    return (zlib.crc32(key.encode(errors="replace")) % 0xFFFFFF + 1 if key else 0).to_bytes(3, "little")
+    return zlib.crc32(key.encode(errors="replace")) % 0xFFFFFF + 1 if key else 0
+
+
+def _short_id(key: str) -> int:
+    """Hash a key into 16 bits, which are enough for what only keeps songs apart."""
+    return _key_id(key) & 0xFFFF or int(bool(key))

@@ -135,9 +135,10 @@ class Export:
         file = lib.SEGUE_FILE_SONGS + self._slot
         songs: Any = self.storage.map(self.kernel, file) if self.mapped else _Unmapped(self.storage, file)
         header = layout.unpack_header(SongsHeader, songs[0 : layout.HEADER.size], self.directory)
-        if header is None or header.names_at > header.size:
+        if header is None or header.lists_at > header.size:
             raise self.damaged()
         self.header, self._songs = header, songs
+        self.version: int = layout.HEADER.unpack(songs[0 : layout.HEADER.size])[1]  # of the format
         self.groups, self.music = layout.unpack_about(songs[layout.HEADER.size : layout.CELLS_AT])
         self._offsets = _Words(songs, header.offsets_at)
         if self.mapped and sys.byteorder == "little":  # the same, with no Python call for each
@@ -288,6 +289,12 @@ class Export:
         return bytes(record[layout.PROFILE_BYTES : -4]) if layout.is_sealed(bytes(record)) else b""
 
     def index_of_path(self, path: str) -> int | None:
+        """Find the song with exactly this path."""
+        index = self.index_of_path_on_fat(path)
+        return index if index is not None and os.fsencode(self.song(index).path) == os.fsencode(path) else None
+
+    def index_of_path_on_fat(self, path: str) -> int | None:
+        """Find the song with this path, or else with one that FAT would take for it, such as in another case."""
         index = ffi.new("uint32_t *")
         status = lib.segue_song_find(self.kernel, os.fsencode(path), index)
         return None if status == lib.SEGUE_ERR_NO_SONG or "\0" in path else self.check(status) + int(index[0])

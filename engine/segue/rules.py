@@ -43,6 +43,8 @@ class Rules(NamedTuple):
     christmas: bool | None = None  # None: only in December
     per_artist: int | None = None  # the most songs by one artist in a playlist; a radio has no such limit
     per_album: int | None = None
+    spoken: bool = False  # let in podcasts and audiobooks
+    cue_tracks: bool = True  # unless the player can't start part way into a file
 
 
 def settled(library: OpenExport, rules: Rules | None) -> Rules:

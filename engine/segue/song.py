@@ -3,7 +3,9 @@
 import os
 from typing import NamedTuple
 
-from segue.layout import CHRISTMAS, GENRE_IS_GUESS, NAMES, STARS
+from segue.layout import CHRISTMAS, COPY, FLAGS_AT, GENRE_IS_GUESS, NAMES, NAMES_TAIL, SEPARATOR, SPOKEN, STARS, TEXTS
+
+_LEFT_OFF = bytes(TEXTS + NAMES_TAIL.size)  # the most zeros that a record may lack at its end
 
 
 class Song:
@@ -79,6 +81,51 @@ class Song:
         return bool(self._number(5) & CHRISTMAS)
 
     @property
+    def artists(self) -> tuple[str, ...]:
+        """Every credited name."""
+        return self._several(6) or ((artist,) if (artist := self.artist) else ())
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """Words that describe its sound, such as "acoustic"."""
+        return self._several(7)
+
+    @property
+    def spoken(self) -> bool:
+        """Whether it is a podcast or an audiobook."""
+        return bool(self._record[FLAGS_AT] & SPOKEN)
+
+    @property
+    def recording(self) -> int:
+        """An id that all the files of one performance share."""
+        return self._in_tail(0) or self.id
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether its recording has a better file, which radios and mixes play in its place."""
+        return bool(self._record[FLAGS_AT] & COPY)
+
+    @property
+    def original(self) -> int:
+        """The `index` of its recording's best file: its own, unless it is a copy."""
+        return number - 1 if self.is_copy and (number := self._in_tail(1)) else self.index
+
+    @property
+    def file(self) -> str:
+        """The audio file to play. That is `path`, except for a track of a CUE sheet."""
+        return os.fsdecode(self._text(8) or self._text(0))
+
+    @property
+    def start(self) -> float:
+        """Seconds into `file` at which it starts."""
+        return self._in_tail(2) / 1000
+
+    @property
+    def end(self) -> float:
+        """Seconds into `file` at which it ends; 0 for the file's end."""
+        return self._in_tail(3) / 1000
+
+    @property
     def name(self) -> str:
         """Artist and title, as a list shows them."""
         title = self.title or self.path
@@ -92,7 +139,15 @@ class Song:
         return number
 
     def _text(self, field: int) -> bytes:
-        return (self._record[NAMES.size :] + b"\0\0\0\0").split(b"\0", field + 1)[field]
+        return (self._record[NAMES.size :] + _LEFT_OFF).split(b"\0", field + 1)[field]
+
+    def _several(self, field: int) -> tuple[str, ...]:
+        text = self._text(field).decode(errors="replace")
+        return tuple(text.split(SEPARATOR)) if text else ()
+
+    def _in_tail(self, field: int) -> int:
+        number: int = NAMES_TAIL.unpack_from((self._record[NAMES.size :] + _LEFT_OFF).split(b"\0", TEXTS)[TEXTS])[field]
+        return number
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Song) and self.has_id_of(other._record)

@@ -32,7 +32,7 @@ class Tuner:
         seed = seeds[0] if len(seeds) == 1 else lib.SEGUE_NO_SONG
         self.radio = lib.segue_radio_init(self._memory, ffi.sizeof("segue_radio_memory"), export.kernel, seed)
         if not self.radio:
-            raise export.damaged()
+            export.check(export.kernel.error)
         self.settings = lib.segue_radio_settings(self.radio)
         self.marks = rulebook.mark(export, music, rules, mood)
         self.settings.marks = self._marks_pointer = ffi.from_buffer("uint8_t[]", self.marks)
@@ -49,9 +49,9 @@ class Tuner:
             self.aim(self.mean_sound([core[self.settings.random % len(core)]]))
 
     def admit_kinds_of(self, seeds: Sequence[int]) -> None:
-        """Let in Christmas songs, jingles or long sets when most of the seeds are such."""
+        """Let in Christmas songs, jingles, long sets or spoken ones when most of the seeds are such."""
         kinds = [lib.segue_profile_kinds(self.export.profile(index)) for index in seeds[:: len(seeds) // _MEAN_OF + 1]]
-        for kind in (lib.SEGUE_JINGLES, lib.SEGUE_SETS, lib.SEGUE_CHRISTMAS):
+        for kind in (lib.SEGUE_JINGLES, lib.SEGUE_SETS, lib.SEGUE_CHRISTMAS, lib.SEGUE_SPOKEN):
             if 2 * sum(bool(each & kind) for each in kinds) >= len(kinds):
                 self.settings.allow |= kind
 
@@ -152,5 +152,8 @@ def _apply(rules: Rules, settings: Any) -> None:
             raise ValueError(f"{name} must be 1 or more, not {cap}")
     if rules.any_length:
         settings.allow |= lib.SEGUE_JINGLES | lib.SEGUE_SETS
+    if rules.spoken:
+        settings.allow |= lib.SEGUE_SPOKEN
+    settings.allow = settings.allow & ~lib.SEGUE_CUE_TRACKS | rules.cue_tracks * lib.SEGUE_CUE_TRACKS
     if time.localtime().tm_mon == 12 if rules.christmas is None else rules.christmas:
         settings.allow |= lib.SEGUE_CHRISTMAS

@@ -243,7 +243,7 @@ def test_damaged_bytes_give_songs_or_a_segue_error(tmp_path):
 def test_a_newer_format_is_refused_and_never_overwritten(tmp_path, name):
     path = export(tmp_path) / ".segue" / name
     data = path.read_bytes()
-    path.write_bytes(layout.seal(data[:4] + (2).to_bytes(4, "little") + data[8:44]) + data[48:])
+    path.write_bytes(layout.seal(data[:4] + (layout.VERSION + 1).to_bytes(4, "little") + data[8:44]) + data[48:])
     before = {file.name: file.read_bytes() for file in path.parent.iterdir()}
     with pytest.raises(segue.NewerFormatError, match="Upgrade"), segue.open(tmp_path) as library:
         library.radio()

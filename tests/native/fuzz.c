@@ -124,7 +124,7 @@ static void damage(uint32_t how) {
 /* ---- Calls ---- */
 
 static int ok(int status) {
-    REQUIRE(status >= SEGUE_ERR_ARGUMENT && *segue_error_text(status));
+    REQUIRE(status >= SEGUE_ERR_OLDER && *segue_error_text(status));
     return status >= 0;
 }
 
@@ -207,7 +207,7 @@ static void restore_radio(uint32_t changes) {
         value = take_number();
         memcpy((uint8_t *)memory + (where % 2 ? where / 2 % 128 : where / 2 % (size / 4)) * 4, &value, 4);
     }
-    if (take_bytes(1) % 8) radio->crc = radio_checksum(radio);
+    if (take_bytes(1) % 8 && radio->room <= MAX_POOL_SONGS) radio->crc = radio_checksum(radio);
     radio = segue_radio_restore(memory, sizeof *memory, library);
 }
 

@@ -117,7 +117,7 @@ def _ids(directory: Path, slot: int, data: bytes, header: HistoryHeader) -> NDAr
 
 def _exported_songs(data: bytes, directory: Path) -> list[Song]:
     header = layout.unpack_header(SongsHeader, data, str(directory / "songs"))
-    if header is None or len(data) < header.names_at:
+    if header is None or len(data) < header.genres_at:
         return []
     spans = itertools.pairwise(struct.unpack_from(f"<{header.songs + 1}I", data, header.offsets_at))
     whole = range(layout.NAMES.size + 1, layout.ADDED_STRIDE)

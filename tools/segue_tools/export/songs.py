@@ -4,10 +4,9 @@ Songs are stored by neighbourhood, so that a seed need read only the cells near 
 a search must reach, and each song's hub term.
 """
 
-import os
-import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +15,7 @@ from segue import layout
 from segue.details import Details
 from segue.exporting import Draft
 from segue.layout import MAX_CELL_SONGS, NEIGHBOURS, PROFILE_BYTES, SOUND_BYTES, SongsHeader
+from segue.text import simplify_path
 from segue_tools.clusters import cluster_means, k_means, nearest_centre
 
 Sounds = NDArray[np.int8]
@@ -110,11 +110,19 @@ class SongsFile:
 
 def build_songs(songs: Sequence[Details], sound: Sounds, about: bytes, reach: int | None) -> SongsFile:
     cells = make_cells(sound) if len(songs) > (reach or POCKET_REACH) else no_cells(sound)
-    songs = [songs[row] for row in cells.order.tolist()]
+    songs, originals = _link_copies([songs[row] for row in cells.order.tolist()])
+    mixes, genres = _number_genres(songs)
     profiles = np.zeros((len(songs), PROFILE_BYTES), np.uint8)
     profiles[:, :SOUND_BYTES] = sound[cells.order].view(np.uint8)
-    traits = np.frombuffer(b"".join(map(layout.pack_traits, songs)), np.uint8)
-    profiles[:, SOUND_BYTES + 2 :] = traits.reshape(len(songs), -1)
+    artists = layout.short_ids(song.artist_key for song in songs)
+    albums = layout.short_ids(song.album_key for song in songs)
+    traits = b"".join(
+        layout.pack_traits(
+            song, mixes.get(song.genre, layout.UNLISTED_MIX), artists[song.artist_key], albums[song.album_key]
+        )
+        for song in songs
+    )
+    profiles[:, -layout.TRAITS.size :] = np.frombuffer(traits, np.uint8).reshape(len(songs), -1)
     cell_records = _cell_records(cells)
 
     draft = Draft(cell_records.data, profiles.data, reach or POCKET_REACH)
@@ -125,14 +133,69 @@ def build_songs(songs: Sequence[Details], sound: Sounds, about: bytes, reach: in
     profiles[:, SOUND_BYTES : SOUND_BYTES + 2] = hubs.view(np.uint8).reshape(-1, 2)
 
     scale = int(np.clip(spreads.mean(), 1, 0xFFFF))
-    header = SongsHeader(0, len(songs), len(cell_records), reach, scale, 0, widest)
-    names = [layout.pack_names(song) for song in songs]
-    offsets = header.names_at + np.cumsum([0, *map(len, names)])
+    header = SongsHeader(0, len(songs), len(cell_records), reach, scale, 0, widest, len(genres), draft.moods())
+    lists = _lists(songs, originals, mixes)
+    names = [layout.pack_names(song, originals.get(number)) for number, song in enumerate(songs)]
+    offsets = header.lists_at + len(lists) + np.cumsum([0, *map(len, names)])
     ids = np.array([song.id for song in songs], np.uint64)
-    path_keys = np.array([zlib.crc32(os.fsencode(song.path)) for song in songs], np.uint32)
+    path_keys = np.array([layout.path_key(song.path) for song in songs], np.uint32)
     tables = [cell_records, profiles, offsets.astype("<u4"), _index(path_keys, "<u4"), _index(ids, "<u8")]
-    body = b"".join([about, *(table.tobytes() for table in tables), *names])
+    body = b"".join([about, *(table.tobytes() for table in tables), *genres, lists, *names])
     return SongsFile(header._replace(size=int(offsets[-1])), body, ids)
+
+
+def _link_copies(songs: list[Details]) -> tuple[list[Details], dict[int, int]]:
+    """Find the number of each copy's best file, and give the two one work, so that a mix never holds both.
+
+    Where the export lacks the best file, as a player's may, the first copy takes its place.
+    """
+    copies = [number for number, song in enumerate(songs) if song.is_copy]
+    if not copies:
+        return songs, {}
+    best = {song.recording or song.id: number for number, song in enumerate(songs) if not song.is_copy}
+    originals = {}
+    for number in copies:
+        copy, recording = songs[number], songs[number].recording or songs[number].id
+        at = best.setdefault(recording, number)
+        if at == number:
+            songs[number] = replace(copy, is_copy=False)
+            continue
+        originals[number] = at
+        if not songs[at].work_key:
+            songs[at] = replace(songs[at], work_key=f"recording {recording}")
+        if copy.work_key != songs[at].work_key or not copy.artist_key:
+            songs[number] = replace(copy, work_key=songs[at].work_key, artist_key=songs[at].artist_key)
+    return songs, originals
+
+
+def _number_genres(songs: Sequence[Details]) -> tuple[dict[str, int], list[bytes]]:
+    """Number the commonest mixes of genres, such as "Rock;Pop", from 1. Returns those, and each genre's record."""
+    counts = Counter(song.genre for song in songs if song.genre)
+    listed = [mix for mix, _ in counts.most_common() if len(mix.encode(errors="replace")) <= layout.MAX_MIX_BYTES]
+    numbers = dict(zip(listed, range(1, layout.UNLISTED_MIX), strict=False))
+    masks: defaultdict[str, int] = defaultdict(int)
+    sizes: Counter[str] = Counter()
+    for mix, number in numbers.items():
+        for genre in filter(None, dict.fromkeys(mix.split(";"))):
+            masks[genre] |= 1 << number
+            sizes[genre] += counts[mix]
+    in_order = [*((genre, masks[genre]) for genre, _ in sizes.most_common()), ("", 1 << layout.UNLISTED_MIX)]
+    return numbers, [layout.pack_genre(genre, mask) for genre, mask in in_order]
+
+
+def _lists(songs: Sequence[Details], originals: Mapping[int, int], mixes: Mapping[str, int]) -> bytes:
+    """Pack the lists of songs that spare Python's filters a pass over the names."""
+    paths = [simplify_path(song.path) for song in songs]
+    lists = {
+        layout.BY_PATH: sorted(range(len(songs)), key=paths.__getitem__),
+        layout.COPIES: list(originals),
+        layout.ORIGINALS: list(originals.values()),
+        layout.UNLISTED: [number for number, song in enumerate(songs) if song.genre and song.genre not in mixes],
+    }
+    for number, song in enumerate(songs):
+        for word in song.words:
+            lists.setdefault(layout.WITH_WORD + word, []).append(number)
+    return layout.pack_lists({name: np.array(numbers, "<u4").tobytes() for name, numbers in lists.items()})
 
 
 def _cell_records(cells: Cells) -> NDArray[np.uint8]:
