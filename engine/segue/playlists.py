@@ -11,11 +11,13 @@ from segue.history import History, kernel_time
 from segue.open_export import OpenExport
 from segue.rules import MOOD_CORE_SHARE, Mood, Rules
 from segue.song import Song
-from segue.tastes import Taste, find_tastes
+from segue.tastes import Taste, find_tastes, group_tastes
 from segue.tuner import Tuner
 
 DEFAULT_COUNT = 25
-_TURNS_UP_TO = 8  # seeds that each get their turn in a mix; more, such as an album's, are blended
+_TURNS_UP_TO = (
+    8  # seeds that each get their turn in a mix; more are grouped by their sound, and one artist's are blended
+)
 _CHECKED_SEEDS = 256  # for bans; among more, a banned one hardly moves the blend
 _TASTE_RUN = 6  # songs in a row from a taste that has half of the favourites
 _BAND = 10  # how far a journey's song may be from its due energy, of 255
@@ -65,8 +67,10 @@ def mix(
         picks = iter(tuner.mix_one, None)
         if len(seeds) == 1:
             return _take(tuner, itertools.chain(own, picks), length)
-        if 1 < len(seeds) <= _TURNS_UP_TO and len({seed.artist or seed.path for seed in seeds}) > 1:
-            return _take(tuner, _turns(tuner, indexes, own), length)
+        if len({seed.artist or seed.path for seed in seeds}) > 1:
+            if len(seeds) <= _TURNS_UP_TO:
+                return _take(tuner, _turns(tuner, indexes, own), length)
+            return _take(tuner, _runs(tuner, group_tastes(tuner, dict.fromkeys(indexes, 1))), length)
         if not seeds and remember and (tastes := find_tastes(library, tuner)):
             return _take(tuner, _runs(tuner, tastes), length)
         return _take(tuner, picks, length)

@@ -1,6 +1,7 @@
 """The listener's several tastes: where a radio or mix with no seed starts."""
 
 from array import array
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from segue._kernel import ffi, lib
@@ -28,12 +29,13 @@ class Taste(NamedTuple):
 
 def find_tastes(library: OpenExport, tuner: Tuner) -> list[Taste]:
     """Group the favourites that this tuner may play by their sound. The order is drawn at random, by share."""
-    import random
+    weights = _favourites(library, tuner)
+    return group_tastes(tuner, weights) if weights else []
 
-    chance = random.Random(tuner.settings.random)
-    weights = _favourites(library, tuner, chance)
-    if not weights:
-        return []
+
+def group_tastes(tuner: Tuner, weights: Mapping[int, int]) -> list[Taste]:
+    """Group songs, given by index with a weight, by their sound. The order is drawn at random, by share."""
+    chance = _chance(tuner)
     drawn = chance.choices(list(weights), list(weights.values()), k=_DRAWN)
     sounds = [ffi.from_buffer("int8_t[]", array("b", tuner.export.profile(index)[:SOUND_BYTES])) for index in drawn]
     apart = [[lib.segue_sound_distance(a, b) for b in sounds] for a in sounds]
@@ -52,7 +54,13 @@ def find_tastes(library: OpenExport, tuner: Tuner) -> list[Taste]:
     return sorted(tastes, key=lambda taste: chance.expovariate(taste.share))
 
 
-def _favourites(library: OpenExport, tuner: Tuner, chance: "Random") -> dict[int, int]:
+def _chance(tuner: Tuner) -> "Random":
+    import random  # late: it would slow the start of every command
+
+    return random.Random(tuner.settings.random)
+
+
+def _favourites(library: OpenExport, tuner: Tuner) -> dict[int, int]:
     """Weigh the songs that were kept or loved, by index. Until there are many, stars in the tags count too."""
     export, opinions = tuner.export, History(library).opinions()
     weights = {
@@ -61,7 +69,7 @@ def _favourites(library: OpenExport, tuner: Tuner, chance: "Random") -> dict[int
         if opinion.loved or (opinion.last_score > 0 and not opinion.banned)
     }
     if len(weights) < _DRAWN:
-        some = chance.sample(range(export.kernel.songs), min(export.kernel.songs, _SEARCHED_FOR_STARS))
+        some = _chance(tuner).sample(range(export.kernel.songs), min(export.kernel.songs, _SEARCHED_FOR_STARS))
         starred = (song for song in map(export.song, some) if song.rating >= FAVOURITE_STARS)
         weights |= {song.index: 2 * song.rating for song in starred if song not in opinions}
     return {index: weights[index] for index in sorted(weights) if tuner.allows(index)}

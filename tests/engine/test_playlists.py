@@ -37,6 +37,11 @@ def test_seeds_take_turns(library):
     assert [song.genre for song in songs] == ["Rock", "Jazz"] * 6
 
 
+def test_many_seeds_of_several_kinds_each_get_their_share(library):
+    seeds = [song.path for song in map(details, range(60)) if song.genre in ("Rock", "Folk", "Techno")]
+    assert {song.genre for song in library.playlist(seeds, 25, rules=RULES)} == {"Rock", "Folk", "Techno"}
+
+
 def test_a_mix_comes_out_short_rather_than_repeat_a_song_or_a_version(tmp_path):
     songs = [details(number, work_key=str(number // 2)) for number in range(20)] + [details(20, duration=3)]
     with segue.open(export(tmp_path, songs)) as library:
@@ -128,7 +133,8 @@ def test_caps(library, cap, field):
         library.shuffle(60, rules=rules),
     ):
         assert len(set(songs)) == 60
-        assert max(Counter(getattr(song, field) for song in songs).values()) == 2
+        assert max(Counter(getattr(song, field) for song in songs).values()) <= 2
+    assert max(Counter(getattr(song, field) for song in library.playlist(SEED, 60, rules=RULES)).values()) > 2
 
 
 def test_a_cap_never_gives_way_and_spares_songs_with_no_artist(tmp_path):
