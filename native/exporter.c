@@ -1,6 +1,8 @@
 /* The kernel, and the calls of segue_export.h. Python is built from this; firmware needs only segue.c. */
 #include "segue.c"
 
+#include "shuffle.c"
+
 /* For a library whose one file is mapped: whatever lies beyond it is missing. */
 static int32_t read_nothing(void *context, int file, uint32_t offset, void *data, uint32_t size) {
     (void)context, (void)file, (void)offset, (void)data, (void)size;
@@ -63,18 +65,25 @@ int segue_radio_fit_mood(segue_radio *radio, segue_mood mood) {
 int segue_radio_allows(segue_radio *radio, uint32_t song) {
     song_profile profile;
     TRY(segue_song_profile(radio->library, song, &profile));
-    return !stays_out(radio, song, profile.bytes);
+    return !is_left_out(&radio->filter, marks_of(radio, song) | SEGUE_MARK_STANDS_IN, profile.bytes);
 }
 
-int segue_radio_mark_filtered(segue_radio *radio, uint8_t *marks) {
+int segue_radio_mark_out(segue_radio *radio, uint32_t kinds) {
     uint32_t song;
-    int is_allowed;
+    if (!radio->settings.marks) return SEGUE_ERR_ARGUMENT;
     for (song = 0; song < radio->library->songs; song++) {
-        TRY(is_allowed = segue_radio_allows(radio, song));
-        if (!is_allowed) marks[song] |= SEGUE_MARK_OUT;
+        segue_opinion opinion = {0};
+        song_profile profile;
+        TRY(segue_song_profile(radio->library, song, &profile));
+        if (remembers(radio)) TRY(segue_history_opinion(radio->library, song, &opinion));
+        if (stays_out(radio, song, profile.bytes) || segue_profile_kinds(profile.bytes) & kinds ||
+            opinion.verdict == SEGUE_BANNED)
+            radio->settings.marks[song] |= SEGUE_MARK_OUT;
     }
     return SEGUE_OK;
 }
+
+void segue_library_has_traits(segue_library *library) { library->has_traits = 1; }
 
 uint32_t segue_trait_byte(segue_trait trait, uint32_t value) { return trait_byte(trait, value); }
 

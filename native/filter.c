@@ -72,7 +72,7 @@ static int change_filter(segue_library *library, song_filter *filter, segue_trai
         filter->traits_in_use &= ~(1u << trait);
         return SEGUE_OK;
     }
-    if (library->version < 2) return SEGUE_ERR_OLDER;
+    if (!library->has_traits) return SEGUE_ERR_OLDER;
     TRY(mask_of_range(library, trait, first, last, named));
     if (choice == SEGUE_ONLY) memset(out, 0xFF, MASK_BYTES);
     for (i = 0; i < MASK_BYTES; i++) out[i] = (uint8_t)(choice == SEGUE_EXCEPT ? out[i] | named[i] : out[i] & ~named[i]);

@@ -50,6 +50,7 @@ static int adopt_songs(segue_library *library, const file_header *header, uint32
     if (size == 0 || size > INT32_MAX) return SEGUE_ERR_DAMAGED;
     TRY(read_bytes(library, in_slot(library, SEGUE_FILE_SONGS), size - 1, &last_byte, 1)); /* is it cut off? */
     library->version = header->version;
+    library->has_traits = header->version > 1;
     library->genres = header->of.songs.genres & 0xFFFF;
     library->moods = header->of.songs.moods;
     library->exported = songs;

@@ -175,7 +175,8 @@ typedef struct {
         const uint8_t *data;
         uint32_t size;
     } maps[SEGUE_FILES];
-    uint32_t version; /* of the songs file */
+    uint32_t version;    /* of the songs file */
+    uint32_t has_traits; /* its profiles have the bytes that filters need */
     uint32_t songs_crc;
     uint32_t moods;   /* how far two fifths of the songs are from the calmest (a byte), and the liveliest */
     uint32_t buffer_bytes, buffer_profiles; /* as much of `buffer` as there is memory for */

@@ -62,6 +62,9 @@ enum {
 /* The byte that stands for an energy, a tempo or a year in a profile. */
 uint32_t segue_trait_byte(segue_trait trait, uint32_t value);
 
+/* Allow filters on an export of format 1, having mapped a copy of its profiles with those bytes filled in. */
+void segue_library_has_traits(segue_library *library);
+
 /* A path's key in the path index. */
 uint32_t segue_path_key(const char *path);
 
@@ -118,10 +121,14 @@ segue_reaction segue_history_judge_next(uint32_t *last_played, uint32_t song, ui
 /* As segue_radio_mood, but keep to two fifths of the songs that the marks and the other filters leave. */
 int segue_radio_fit_mood(segue_radio *radio, segue_mood mood);
 
-/* Return whether the marks and the filters let a song be picked. */
+/* Return whether the marks and the filters let a song in, leaving aside whether it is a copy. */
 int segue_radio_allows(segue_radio *radio, uint32_t song);
 
-/* Set SEGUE_MARK_OUT in these marks, which may be the radio's own, for each song that they do not. */
-int segue_radio_mark_filtered(segue_radio *radio, uint8_t *marks);
+/* Set SEGUE_MARK_OUT on each song that the radio would never pick, and on those of these kinds. */
+int segue_radio_mark_out(segue_radio *radio, uint32_t kinds);
+
+/* For a smart shuffle: pick up to `count` unplayed songs that sound like `landing`, and return how many. They keep
+ * every rule, unless they `may_bend` those up to SEGUE_RULE_VERSION. Call segue_radio_mark_out first. */
+int segue_radio_leap(segue_radio *radio, uint32_t landing, int may_bend, uint32_t *songs, uint32_t count);
 
 #endif

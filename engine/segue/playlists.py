@@ -22,7 +22,6 @@ _CHECKED_SEEDS = 256  # for bans; among more, a banned one hardly moves the blen
 _TASTE_RUN = 6  # songs in a row from a taste that has half of the favourites
 _BAND = 10  # how far a journey's song may be from its due energy, of 255
 _PULL = 0.5  # of the way from a journey's last song to where the next is due
-_SHUFFLE_RUN = 4  # songs that flow into each other before a shuffle leaps
 
 
 class Length(NamedTuple):
@@ -89,6 +88,7 @@ def journey(
         export = tuner.export
         if songs:
             tuner.admit_kinds_of([library.index_in(export, song) for song in songs])
+        tuner.mark_out()
         first, last = (
             [library.index_in(export, stop)]
             if isinstance(stop, Song)
@@ -111,9 +111,11 @@ def journey(
 
 def shuffle(library: OpenExport, length: Length, *, mood: Mood | None, rules: Rules, remember: bool) -> list[Song]:
     """List each song once, in a new order each time."""
+    from segue.shuffle import shuffled  # late, since it imports `random`
+
     with library.lock:
         tuner = _tuner(library, [], mood, rules, remember)
-        return _take(tuner, _leaps(tuner), length)
+        return _take(tuner, shuffled(tuner), length)
 
 
 def _tuner(library: OpenExport, seeds: Sequence[Song], mood: Mood | None, rules: Rules, remember: bool) -> Tuner:
@@ -162,7 +164,7 @@ def _way(
     """Yield a journey's songs. It `opens` with `first`, `arrives` at `last` by itself, and is `graded` by energy."""
     origin, goal = tuner.mean_sound(first), tuner.mean_sound(last)
     levels = [sum(map(tuner.export.energies.__getitem__, end)) / len(end) if graded else 0 for end in (first, last)]
-    stops = min(length.songs, tuner.marks.count(0)) - arrives
+    stops = min(length.songs, tuner.marks.count(0) + tuner.marks.count(lib.SEGUE_MARK_STANDS_IN)) - arrives
     seconds = 0.0
     song: int | None = None
     for number in itertools.count():
@@ -195,19 +197,3 @@ def _at_energy(tuner: Tuner, sound: Sequence[float], level: int) -> int | None:
         if (song := tuner.mix_one(strict=strict)) is not None:
             return song
     return None
-
-
-def _leaps(tuner: Tuner) -> Iterator[int]:
-    import random
-
-    landings = [index for index, marked in enumerate(tuner.marks) if not marked]
-    random.Random(tuner.settings.random).shuffle(landings)
-    for landing in landings:
-        if tuner.marks[landing]:
-            continue
-        tuner.aim(tuner.mean_sound([landing]))
-        for _ in range(_SHUFFLE_RUN):
-            if (song := tuner.mix_one()) is None:
-                return
-            yield song
-    yield from iter(tuner.mix_one, None)  # landings that spacing had put off

@@ -9,8 +9,10 @@ import functools
 import itertools
 import mmap
 import os
+import struct
 import sys
 import zlib
+from array import array
 from collections.abc import Iterator, Sequence
 from io import FileIO
 from typing import TYPE_CHECKING, Any
@@ -120,6 +122,7 @@ class Export:
         self._lock: commit.WriteLock | None = None
         self._history_is_mapped = False
         self._offsets: Any = None
+        self._upgraded: list[bytearray] = []
         try:
             self._open()
         except BaseException:
@@ -276,8 +279,64 @@ class Export:
 
     @functools.cached_property
     def energies(self) -> bytes:
-        """Of every song, from 0 to 255."""
-        return bytes([record[layout.ENERGY_AT] for record in self.each_record()])
+        """Each song's energy, from 0 to 255."""
+        if self.version < 2 or not self.mapped:
+            return bytes([record[layout.ENERGY_AT] for record in self.each_record()])
+        first = self.header.profiles_at + lib.SEGUE_PROFILE_ENERGY
+        exported: bytes = self._songs[first : self.header.offsets_at : layout.PROFILE_BYTES]
+        return exported + bytes([record[layout.ENERGY_AT] for record in self.records(self.added)])
+
+    @property
+    def added(self) -> range:
+        """The numbers of the songs that were added on the player."""
+        return range(self.header.songs, self.kernel.songs)
+
+    @functools.cached_property
+    def lists(self) -> dict[str, slice]:
+        """Where each of the export's lists of songs lies. Format 1 has none."""
+        try:
+            return layout.unpack_lists(self._songs, self.header.lists_at) if self.version > 1 else {}
+        except struct.error as error:
+            raise self.damaged() from error
+
+    def listed(self, name: str, first: int = 0, end: int = layout.MAX_SONGS) -> Sequence[int]:
+        """Read one of those lists, or a part of it. A list that is not there is empty."""
+        place = self.lists.get(name, slice(0, 0))
+        data = self._songs[place.start + 4 * first : min(place.start + 4 * end, place.stop)]
+        numbers = array("I", data[: len(data) // 4 * 4])
+        if sys.byteorder == "big":
+            numbers.byteswap()
+        return numbers
+
+    @functools.cached_property
+    def genres(self) -> list[str]:
+        """The genres that the kernel can filter by, in the order of their numbers."""
+        genre = ffi.new("segue_genre *")
+        names = []
+        for number in range(self.kernel.genres):
+            self.check(lib.segue_genre_read(self.kernel, number, genre))
+            names.append(ffi.string(genre.name).decode(errors="replace"))
+        return names
+
+    def prepare_for_filters(self) -> None:
+        """Give the kernel a copy of a format 1 export's profiles, with energy, year and tempo filled in."""
+        if self.version > 1 or self._upgraded:
+            return
+        songs = bytearray(self.binary("songs", self.head.songs_crc)[: self.header.offsets_at])
+        added = bytearray(len(self.added) * layout.ADDED_STRIDE)
+        for song in self.each_song():
+            if song.index in self.added:
+                data, at = added, (song.index - self.header.songs) * layout.ADDED_STRIDE
+                self.storage.read(lib.SEGUE_FILE_ADDED + self._slot, at, memoryview(data)[at:][: layout.ADDED_STRIDE])
+            else:
+                data, at = songs, self.header.profiles_at + song.index * layout.PROFILE_BYTES
+            data[at + lib.SEGUE_PROFILE_ENERGY] = round(song.energy * 255)
+            data[at + lib.SEGUE_PROFILE_YEAR] = layout.trait_byte(lib.SEGUE_YEAR, song.year)
+            data[at + lib.SEGUE_PROFILE_TEMPO] = layout.trait_byte(lib.SEGUE_TEMPO, layout.whole_tempo(song.tempo))
+        self._upgraded = [songs, added]  # the kernel reads them in place
+        for file, data in ((lib.SEGUE_FILE_SONGS, songs), (lib.SEGUE_FILE_ADDED, added)):
+            lib.segue_library_map(self.kernel, file + self._slot, ffi.from_buffer(data), len(data))
+        lib.segue_library_has_traits(self.kernel)
 
     def song(self, index: int) -> Song:
         return Song(index, self.record(index))
@@ -307,8 +366,13 @@ class Export:
         place = bisect.bisect_left(range(self.header.songs), song_id, key=lambda place: entry(place)[0])
         if place < self.header.songs and entry(place)[0] == song_id:
             return entry(place)[1]
-        added = range(self.header.songs, self.kernel.songs)
-        return next((index for index in added if self.song(index).id == song_id), None)
+        return next((index for index in self.added if self.song(index).id == song_id), None)
+
+    def index_of_song(self, song: Song) -> int | None:
+        """Find a song that may have come from another export."""
+        if song.index < self.kernel.songs and song.has_id_of(self.record(song.index)):
+            return song.index
+        return self.index_of_id(song.id)
 
     def profile(self, index: int) -> bytes:
         profile = ffi.new("uint8_t[]", layout.PROFILE_BYTES)
@@ -334,7 +398,8 @@ class _Unmapped:
         self._file = file
 
     def __getitem__(self, span: slice) -> bytes:
-        buffer = bytearray(min(max(span.stop - span.start, 0), _SIEVED * _LONGEST))  # in case of damage
+        size = os.fstat(self._storage.file(self._file).fileno()).st_size if span.stop - span.start > _LONGEST else None
+        buffer = bytearray(max(min(span.stop, size or span.stop) - span.start, 0))  # a damaged span may be huge
         return bytes(buffer[: self._storage.read(self._file, span.start, buffer)])
 
 

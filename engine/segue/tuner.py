@@ -11,13 +11,9 @@ from segue import rules as rulebook
 from segue._kernel import ffi, lib
 from segue.layout import SOUND_BYTES, SOUND_LIMIT, keys_of
 from segue.reader import Export
-from segue.rules import MOOD_CORE_SHARE, MOOD_SHARE, Mood, Rules
+from segue.rules import ENERGY_MOODS, Mood, Rules
 
 _ASIDE = 128  # a bit of the marks that the kernel leaves alone: out, but not by a filter
-_OFF_BAND = 64  # another: out for now, by its energy
-_OUT = lib.SEGUE_MARK_OUT
-_LIFTED = bytes(mark & ~(_OUT | _OFF_BAND) if mark & _OFF_BAND else mark for mark in range(256))
-_BANDED = bytes(mark | _OUT if mark & (_OUT | _OFF_BAND) == _OFF_BAND else mark & ~_OFF_BAND for mark in range(256))
 _MEAN_OF = 64  # songs; more add nothing to a mean
 
 
@@ -34,10 +30,19 @@ class Tuner:
         if not self.radio:
             export.check(export.kernel.error)
         self.settings = lib.segue_radio_settings(self.radio)
-        self.marks = rulebook.mark(export, music, rules, mood)
+        self.marks = rulebook.mark(export, music, rules, mood, self.radio)
+        is_marked = lib.SEGUE_MARK_OUT in self.marks
+        if is_marked:
+            rulebook.let_copies_stand_in(export, self.marks)
         self.settings.marks = self._marks_pointer = ffi.from_buffer("uint8_t[]", self.marks)
         self.settings.guest = not remember
         _apply(rules, self.settings)
+        if mood in ENERGY_MOODS:
+            export.prepare_for_filters()
+            # The header says what is calm in the whole library, as it does for firmware. A part must be measured.
+            is_whole = export.version > 1 and not any(rules.within) and not any(rules.outside) and not is_marked
+            set_mood = lib.segue_radio_mood if is_whole else lib.segue_radio_fit_mood
+            export.check(set_mood(self.radio, ENERGY_MOODS[mood]))
         self._caps = (rules.per_artist, rules.per_album)
         self._listed: Counter[tuple[int, int]] = Counter()  # by 0 and an artist's id, or 1 and an album's
         if len(seeds) > 1:
@@ -45,8 +50,6 @@ class Tuner:
             self.admit_kinds_of(seeds)
         elif seeds:
             self.marks[seed] |= lib.SEGUE_MARK_PLAYED
-        elif mood and (core := rulebook.mood_core(export, self.marks, mood, MOOD_CORE_SHARE / MOOD_SHARE)):
-            self.aim(self.mean_sound([core[self.settings.random % len(core)]]))
 
     def admit_kinds_of(self, seeds: Sequence[int]) -> None:
         """Let in Christmas songs, jingles, long sets or spoken ones when most of the seeds are such."""
@@ -57,14 +60,16 @@ class Tuner:
 
     def allows(self, index: int) -> bool:
         """Tell whether the filters let a song in."""
-        return not self.marks[index] & lib.SEGUE_MARK_OUT
+        return bool(self.export.check(lib.segue_radio_allows(self.radio, index)))
+
+    def mark_out(self, kinds: int = 0) -> None:
+        """Mark every song that would never be picked, and those of these kinds, so that the marks tell the rest."""
+        self.export.check(lib.segue_radio_mark_out(self.radio, kinds))
 
     def keep_energy(self, low: int, high: int) -> None:
         """Narrow the next picks to songs whose energy, from 0 to 255, is in this band. Aim again afterwards."""
-        off_band = bytes(0 if low <= level <= high else _OFF_BAND for level in range(256))
-        # Whole tables and one long OR, since a loop over the songs would take longer than the pick.
-        marks, outside = self.marks.translate(_LIFTED), self.export.energies.translate(off_band)
-        self.marks[:] = (int.from_bytes(marks) | int.from_bytes(outside)).to_bytes(len(marks)).translate(_BANDED)
+        self.export.prepare_for_filters()
+        self.export.check(lib.segue_radio_filter(self.radio, lib.SEGUE_ENERGY, lib.SEGUE_ONLY, max(low, 0), high))
 
     def mean_sound(self, songs: Sequence[int]) -> list[float]:
         some = songs[:: len(songs) // _MEAN_OF + 1]
@@ -120,9 +125,20 @@ class Tuner:
             if not bent and self.count(index):
                 return index
             ffi.memmove(self._memory, before, len(before))  # as if it had never been picked
-            self.marks[index] = 0 if bent else lib.SEGUE_MARK_OUT
+            self.marks[index] = self.marks[index] & ~lib.SEGUE_MARK_PLAYED if bent else lib.SEGUE_MARK_OUT
             if bent:
                 return None
+
+    def leap(self, landing: int, count: int, *, may_bend: bool) -> list[int]:
+        """Pick up to `count` unplayed songs that sound like the landing, for a shuffle. Call `mark_out` first."""
+        songs = ffi.new("uint32_t[]", count)
+        made = self.export.check(lib.segue_radio_leap(self.radio, landing, may_bend, songs, count))
+        picked: list[int] = ffi.unpack(songs, made)
+        return picked
+
+    @property
+    def has_caps(self) -> bool:
+        return any(self._caps)
 
     def count(self, index: int) -> bool:
         """Count a song towards the caps on its artist and album. Returns False, and counts nothing, if one is full."""
