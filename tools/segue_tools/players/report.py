@@ -8,6 +8,9 @@ from typing import Literal
 from segue_tools.messages import first_of, some
 
 _TURN_ON = "On the player, set Settings > Playback Settings > Logging to Yes."
+_RUN_SCRIPT = "While a song plays, run it from Plugins > Applications, or make it the playing screen's hotkey."
+
+ScriptChange = Literal["installed", "refreshed", "up to date", "removed"]
 
 
 @dataclass(frozen=True)
@@ -18,9 +21,15 @@ class Matched:
     analysed: int  # of those, in this sync
     left_out: dict[str, str]  # file -> why
     out_of_reach: dict[str, str]
+    by_sound: int = 0
 
     def lines(self) -> list[str]:
-        counts = {"matched by path": self.by_path, "matched by tags": self.by_tags, "only there": self.only_there}
+        counts = {
+            "matched by path": self.by_path,
+            "matched by tags": self.by_tags,
+            "matched by sound": self.by_sound,
+            "only there": self.only_there,
+        }
         analysed = f" ({self.analysed:,} analysed now)" if self.analysed else ""
         lines = [f"The player holds {some(sum(counts.values()), 'song')}: {_counted(counts)}{analysed}."]
         if self.left_out:
@@ -66,6 +75,7 @@ class Finished:
     logging: Literal["on", "off", "no log"] | None = None  # None: the music is on no player
     imported: Imported | None = None
     mixes: Mixed | None = None
+    more_like_this: ScriptChange | None = None
 
     def lines(self) -> list[str]:
         lines = self._of_import(self.imported) if self.imported else []
@@ -76,6 +86,7 @@ class Finished:
                 "No plays to import: this drive has no .rockbox or .scrobbler.log. If it is a Rockbox player's card, "
                 "name the player's own drive with --rockbox."
             )
+        lines += [self._of_script(self.more_like_this)] if self.more_like_this else []
         return lines + (self._of_mixes(self.mixes) if self.mixes else [])
 
     def _did(self, done: str, would: str) -> str:
@@ -92,6 +103,14 @@ class Finished:
         if new.left_out:
             lines.append(f"Left out {some(sum(new.left_out.values()), 'line')} of the log: {_counted(new.left_out)}.")
         return lines
+
+    def _of_script(self, change: ScriptChange) -> str:
+        return {
+            "installed": f'{self._did("Installed", "install")} "More like this". {_RUN_SCRIPT}',
+            "refreshed": f'{self._did("Refreshed", "refresh")} "More like this".',
+            "up to date": '"More like this" is up to date.',
+            "removed": f'{self._did("Removed", "remove")} "More like this".',
+        }[change]
 
     def _of_mixes(self, mixed: Mixed) -> list[str]:
         files = mixed.files
