@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from segue.errors import SegueError
+from segue.layout import FOLDER
 from segue_tools.files import replace_file
 
 _SYNCED = "synced.json"
@@ -18,6 +19,11 @@ class Synced:
     music: Path
     folder: Path  # holds .segue/
     player: bool = False  # `folder` has music files of its own
+
+    @property
+    def is_reachable(self) -> bool:
+        """Its export is there now: the player is plugged in, or the share mounted."""
+        return os.path.isfile(self.folder / FOLDER / "head")
 
 
 def home() -> Path:
@@ -38,6 +44,19 @@ def state_folder(music: Path) -> Path:
 def last_synced(music: Path | None = None) -> Synced | None:
     """Find the latest export, of this music folder if one is given."""
     return next((synced for synced in all_synced() if music is None or synced.music == music.resolve()), None)
+
+
+def exports_of(music: Path) -> list[Synced]:
+    """List the folders that were last written from this music, latest first."""
+    latest: dict[Path, Synced] = {}
+    for synced in all_synced():
+        latest.setdefault(synced.folder, synced)
+    return [synced for synced in latest.values() if synced.music == music.resolve()]
+
+
+def library_export(music: Path) -> Synced | None:
+    """Find the latest export of the whole library that is there now."""
+    return next((synced for synced in exports_of(music) if not synced.player and synced.is_reachable), None)
 
 
 def synced_from(music: Path) -> Synced | None:
