@@ -1,6 +1,8 @@
 """Profiling a new song on the player itself, with the exported model."""
 
 import os
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,22 +10,28 @@ import numpy as np
 from segue import commit, layout
 from segue._kernel import ffi, lib
 from segue.analysis.decode import decode
-from segue.analysis.features import analyse
-from segue.analysis.identity import describe
+from segue.analysis.features import Features, analyse
+from segue.analysis.identity import Artists, credit, describe, name_of
 from segue.analysis.model import Model, Weights
+from segue.analysis.signature import is_same_recording, likeness, same_length, sign
 from segue.analysis.tags import read_tags
 from segue.details import Details
 from segue.errors import SegueError, UnusableAudioError
+from segue.history import History
 from segue.lookup import relative_to
 from segue.open_export import OpenExport
 from segue.reader import Export
 from segue.song import Song
+from segue.text import simplify
+
+_TWINS = 4  # nearest songs among which a file's other self is looked for
 
 
 def add(library: OpenExport, path: str) -> Song:
     """Profile a file and add it to the open export.
 
-    A file that the library already has is left as it is: `segue sync` notices changed files.
+    A file that the library already has is left as it is: `segue sync` notices changed files. A file that was
+    moved, or is a copy of another, joins that one's recording.
     """
     in_music = os.path.join(library.music, path)
     relative = relative_to(library.music, in_music if os.path.exists(in_music) or not os.path.exists(path) else path)
@@ -41,28 +49,71 @@ def add(library: OpenExport, path: str) -> Song:
     features = np.stack([analyse(audio)])
     song_id = int.from_bytes(os.urandom(8)) or 1
     tempo, energy = float(features["tempo"][0]), float(features["energy"][0])
-    details = describe(song_id, relative, read_tags(file), audio.duration, tempo, energy)
+    tags = read_tags(file)
+    with library.lock:
+        lead = simplify(credit(tags)[0]).split()[:1]
+        artists = Artists(name for song in (library.export().holding(lead) if lead else ()) for name in song.artists)
+    details = describe(song_id, relative, tags, audio.duration, tempo, energy, artists)
 
-    def change(export: Export) -> None:
-        if export.index_of_path(relative) is None:
-            model = Model.from_bytes(export.binary("model", export.head.model_crc))
-            weights = Weights.from_bytes(export.binary("weights", export.head.weights_crc))
-            append(export, details, weights.quantise(model.embed(features)).tobytes())
-            library.recheck()
+    def change(export: Export) -> Song | None:
+        if export.index_of_path(relative) is not None:
+            return None
+        model = Model.from_bytes(export.binary("model", export.head.model_crc))
+        weights = Weights.from_bytes(export.binary("weights", export.head.weights_crc))
+        sound = weights.quantise(model.embed(features)).tobytes()
+        if twin := _twin(export, library.music, details, sound, features):
+            is_copy = Path(library.music, export.song(twin.original).file).is_file()
+            joined = replace(details, recording=twin.recording, is_copy=is_copy)
+            append(export, joined, sound, twin.original if is_copy else None)
+        else:
+            append(export, details, sound)
+        library.recheck()
+        return twin
 
-    library.write(change)
-    return library.find(relative)
+    twin = library.write(change)
+    song, history = library.find(relative), History(library)
+    if twin and (opinion := history.opinion(twin)).banned:
+        history.ban(song)
+    elif twin and opinion.loved:
+        history.love(song)
+    return song
 
 
-def append(export: Export, song: Details, sound: bytes) -> None:
-    """Write a song's record, then commit it. Call it under the write lock."""
-    if export.head.added >= layout.MAX_ADDED:
-        raise SegueError(f"{layout.MAX_ADDED} songs have been added here, the most there can be. Run `segue sync`.")
+def _twin(export: Export, music: str, song: Details, sound: bytes, features: Features) -> Song | None:
+    """Find a song of the export that is the same recording as a new one.
+
+    If its file is still there, the two are compared by signature. If it has gone, its profile or its name must do.
+    """
+    name = name_of(song.artist, song.title)
+    for index, distance in _nearest(export, sound)[:_TWINS]:
+        other = export.song(index)
+        if not same_length(other.duration, song.duration):
+            continue
+        file, other_name = Path(music, other.file), name_of(other.artist, other.title)
+        if distance == 0 or (not file.is_file() and name.work and name == other_name):
+            return other
+        with suppress(OSError, UnusableAudioError):
+            alike = likeness(sign(features), sign(np.stack([analyse(decode(file))])))
+            if is_same_recording(alike.item(), [name], [other_name]):
+                return other
+    return None
+
+
+def _nearest(export: Export, sound: bytes) -> list[tuple[int, int]]:
+    """List the songs nearest to a sound, each with its squared distance."""
     matches = ffi.new("segue_match[]", layout.NEIGHBOURS)
     target = ffi.from_buffer("int8_t[]", sound)
     found = export.check(lib.segue_sound_nearest(export.kernel, target, lib.SEGUE_NO_SONG, matches, len(matches), 0))
-    hub = layout.hub_term(sum(matches[i].distance for i in range(found)) / found, export.header.widest)
-    record = sound + hub.to_bytes(2, "little") + layout.pack_traits(song) + layout.pack_names(song)
+    return [(match.song, match.distance) for match in matches[0:found]]
+
+
+def append(export: Export, song: Details, sound: bytes, original: int | None = None) -> None:
+    """Write a song's record, then commit it. Call it under the write lock. A copy names its `original`."""
+    if export.head.added >= layout.MAX_ADDED:
+        raise SegueError(f"{layout.MAX_ADDED} songs have been added here, the most there can be. Run `segue sync`.")
+    distances = [distance for _, distance in _nearest(export, sound)]
+    hub = layout.hub_term(sum(distances) / len(distances), export.header.widest)
+    record = sound + hub.to_bytes(2, "little") + layout.pack_traits(song) + layout.pack_names(song, original)
     record = layout.seal(record.ljust(layout.ADDED_STRIDE - 4, b"\0"))
     commit.write_at(export.path("added"), export.head.added * layout.ADDED_STRIDE, record)
     commit.commit(

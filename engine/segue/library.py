@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from segue import layout, playlists
 from segue._kernel import ffi, lib
 from segue.history import History
-from segue.lookup import search, with_tag
+from segue.lookup import by_artist, on_album, search
 from segue.open_export import OpenExport
 from segue.radio import Radio
 from segue.reader import Export
@@ -64,21 +64,34 @@ class Library(OpenExport):
             return search(self.export(), words, count)
 
     def similar(self, song: SongName, count: int = 10, *, exact: bool = False) -> list[Match]:
-        """Find the nearest other songs, best first, with no playlist rules. `exact` reads every cell.
+        """Find the nearest other recordings, best first, each by its best file. `exact` reads every cell.
 
-        Songs that are near to everything are ranked down, so the distances need not ascend.
+        No playlist rules apply. Songs that are near to everything are ranked down, so the distances need not ascend.
         """
         with self.lock:
             export = self.export()
-            flat = self._nearest(export, self.index_in(export, song), count, exact)
-            indexes, scale = flat[::2], export.header.scale
-            return [
-                _new_tuple(Match, (Song(index, record), math.sqrt(squared / scale)))
-                for index, record, squared in zip(indexes, export.records(indexes), flat[1::2], strict=False)
-            ]
+            seed = self.index_in(export, song)
+            if not (export.copy_count or export.head.added):
+                return self._nearest_files(export, seed, count, exact)
+            # Copies take places among the nearest, so ask for more, as far as they need.
+            asked = (count + 2) * export.header.songs // max(export.header.songs - export.copy_count, 1)
+            while True:
+                files = self._nearest_files(export, seed, asked if count > 0 else count, exact)
+                matches = _by_recording(files, export.song(seed))
+                if len(matches) >= count or len(files) < asked:
+                    return matches[:count]
+                asked *= 2
+
+    def _nearest_files(self, export: Export, index: int, count: int, exact: bool) -> list[Match]:
+        flat = self._nearest(export, index, count, exact)
+        indexes, scale = flat[::2], export.header.scale
+        return [
+            _new_tuple(Match, (Song(index, record), math.sqrt(squared / scale)))
+            for index, record, squared in zip(indexes, export.records(indexes), flat[1::2], strict=False)
+        ]
 
     def nearest(self, index: int, count: int = 10, *, exact: bool = False) -> list[tuple[int, int]]:
-        """Do as `similar` does in bare numbers: from a `Song.index` to others, each with its squared distance."""
+        """Find the nearest files, copies included: from a `Song.index` to others, each with its squared distance."""
         with self.lock:
             flat = iter(self._nearest(self.export(), index, count, exact))
             return list(zip(flat, flat, strict=True))
@@ -170,12 +183,13 @@ class Library(OpenExport):
         return list(dict.fromkeys(map(self.find, names)))
 
     def by_artist(self, artist: str) -> list[Song]:
-        """List an artist's songs, as seeds."""
-        return with_tag(self.songs(), "artist", artist)
+        """List the songs that credit an artist, as seeds."""
+        return by_artist(self.songs(), artist)
 
-    def on_album(self, album: str) -> list[Song]:
-        """List an album's songs, as seeds."""
-        return with_tag(self.songs(), "album", album)
+    def on_album(self, album: str, artist: str = "") -> list[Song]:
+        """List an album's songs, as seeds. If several albums have the name, `artist` or more words must choose."""
+        with self.lock:
+            return on_album(self.export(), album, artist)
 
     def add(self, path: str | os.PathLike[str]) -> Song:
         """Profile a new file in the music folder with the exported model. This needs numpy and the decoders."""
@@ -192,6 +206,16 @@ class Library(OpenExport):
         with self.lock:
             export = self.export()
             return export.binary("weights", export.head.weights_crc)
+
+
+def _by_recording(files: list[Match], seed: Song) -> list[Match]:
+    """Keep the best file of each recording but the seed's."""
+    matches: dict[int, Match] = {}
+    for match in files:
+        if not match.song.is_copy:
+            matches.setdefault(match.song.recording, match)
+    matches.pop(seed.recording, None)
+    return list(matches.values())
 
 
 def _room_for(count: int) -> tuple[Any, Any]:

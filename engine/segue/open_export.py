@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 from segue import layout
 from segue._kernel import ffi, lib
 from segue.errors import SegueError, SongNotFoundError
-from segue.lookup import find
+from segue.lookup import copies, find, find_all
 from segue.reader import Export
 from segue.song import Song, SongName
 
@@ -88,6 +88,23 @@ class OpenExport:
         with self.lock:
             export = self.export()
             return export.song(self.index_in(export, song))
+
+    def find_all(self, song: SongName) -> list[Song]:
+        """Find every file of the one song that answers to this name, in any format.
+
+        Words stand for that artist's song on any album. A path stands for its recording.
+        """
+        with self.lock:
+            if isinstance(song, Song):
+                return self.copies(song)
+            export = self.export()
+            return find_all(export, export.music or self.folder, os.fspath(song))
+
+    def copies(self, song: SongName) -> list[Song]:
+        """List all the files of a song's recording, the best first."""
+        with self.lock:
+            export = self.export()
+            return copies(export, export.song(self.index_in(export, song)))
 
     def sound(self, song: SongName) -> bytes:
         """Return the song's 64 signed bytes."""

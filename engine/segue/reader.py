@@ -299,6 +299,12 @@ class Export:
         except struct.error as error:
             raise self.damaged() from error
 
+    @functools.cached_property
+    def copy_count(self) -> int:
+        """How many of the exported songs are copies of others."""
+        place = self.lists.get(layout.COPIES, slice(0, 0))
+        return int(place.stop - place.start) // 4
+
     def listed(self, name: str, first: int = 0, end: int = layout.MAX_SONGS) -> Sequence[int]:
         """Read one of those lists, or a part of it. A list that is not there is empty."""
         place = self.lists.get(name, slice(0, 0))

@@ -1,11 +1,12 @@
 import pytest
 
-from segue.analysis.identity import artist_key, describe
+from segue.analysis.identity import Artists, artist_key, describe
 from segue.analysis.tags import Tags
+from segue.text import simplify
 
 
-def song(path="a/b.mp3", **tags):
-    return describe(1, path, Tags(**tags), 200, 120, 0.5)
+def song(path="a/b.mp3", among=(), **tags):
+    return describe(1, path, Tags(**tags), 200, 120, 0.5, Artists([*among, tags.get("artist", "")]))
 
 
 @pytest.mark.parametrize(
@@ -16,6 +17,8 @@ def song(path="a/b.mp3", **tags):
         ("Simon & Garfunkel", "Simon and Garfunkel"),
         ("Jay-Z", "JAY Z", "Jay-Z featuring Alicia Keys", "Jay-Z; Alicia Keys"),
         ("The The", "the the"),
+        ("Gull", "Gull - Topic", "GullVEVO"),
+        ("Røde Sø", "Rode So"),
         ("!!!", "!!! feat. Someone"),
         ("坂本龍一", "坂本龍一 "),
     ],
@@ -61,6 +64,12 @@ def test_albums_of_one_name_stay_apart():
         "Heroes [Single Version]",
         "Heroes (Live) [Remastered]",
         "“Heroes”",
+        "Heroes (Official Video)",
+        "Heroes [Official Music Video] [HD]",
+        "Bowie - Heroes (Lyrics)",
+        "Heroes (feat. Eno)",
+        "Heroes ft. Eno - Live",
+        "Heroes - Live - 1978",
     ],
 )
 def test_versions_of_one_song(title):
@@ -76,6 +85,79 @@ def test_other_songs_are_no_versions():
 @pytest.mark.parametrize("title", ["Allegro", "II. Adagio ma non troppo", "Intro", "Track 01", "Untitled", "03", ""])
 def test_a_movement_is_no_work(title):
     assert song(artist="Mozart", title=title).work_key == ""
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ("दिल", "दाल", "दल"),
+        ("ไม้", "ไม่"),
+        ("கடல்", "காடல்"),
+        ("ハハ", "パパ"),
+        ("Мой", "Мои"),
+        ("Sonata in G; I. Adagio", "Sonata in G; II. Fuga"),
+        ("Sonata in G - I. Adagio (Live)", "Sonata in G - II. Fuga (Live)"),
+        ("Harbour (Part 1, Live)", "Harbour (Part 2, Live)", "Harbour (Live, Pt. III)", "Harbour (Live Reprise)"),
+        ("Harbour (feat. Ann) (Part 1)", "Harbour (feat. Ann) (Part 2)"),
+        ("Nocturne in C", "Nocturne in C#", "Nocturne in C♭"),
+    ],
+)
+def test_titles_that_differ_a_little_are_other_works(titles):
+    assert len({song(artist="A", title=title).work_key for title in titles} - {""}) == len(titles)
+
+
+def test_a_part_is_one_work_with_its_live_version():
+    assert len({song(artist="A", title=t).work_key for t in ("Harbour (Part 1)", "Harbour (Part 1, Live)")}) == 1
+
+
+@pytest.mark.parametrize(
+    ("credit", "names"),
+    [
+        ("Lead/Ann", ("Lead", "Ann")),
+        ("Lead & Di", ("Lead", "Di")),
+        ("Di and Lead", ("Di", "Lead")),
+        ("Lead, Ann", ("Lead", "Ann")),
+        ("Lead x Simon & Garfunkel", ("Lead", "Simon & Garfunkel")),
+        ("Lead (feat. Bob)", ("Lead", "Bob")),
+        ("Lead; Guest", ("Lead", "Guest")),
+    ],
+)
+def test_a_shared_credit_is_spaced_with_its_artist(credit, names):
+    shared = song(artist=credit, among=["Lead"])
+    assert (shared.artists, shared.artist_key) == (names, "lead")
+
+
+@pytest.mark.parametrize("name", ["AC/DC", "Simon & Garfunkel", "Earth, Wind & Fire", "Brown, James", "Ann & Di"])
+def test_a_band_stays_whole(name):
+    assert song(artist=name, among=["AC", "Simon", "Earth", "James", "Lead"]).artists == (name,)
+
+
+def test_guests_come_from_every_tag():
+    assert song(artist="Lead", artists=("Lead", "Ann"), title="Gale (feat. Bob)").artists == ("Lead", "Ann", "Bob")
+
+
+@pytest.mark.parametrize("tags", [{}, {"album_artist": "Various Artists"}, {"compilation": True}])
+def test_the_discs_of_a_compilation_are_one_album(tags):
+    discs = ["Digital Media 1", "Disc 3 - Night", "CD2", "disk_04 (Bonus)", '12" Vinyl 01', "Side B", "Disc Two"]
+    assert len({song(f"Now/{disc}/1.mp3", artist=disc, album="Now", **tags).album_key for disc in discs}) == 1
+    names = ["Now", "Now (Disc 1)", "Now [CD 2: Night]"]
+    assert len({song("Now/1.mp3", artist=name, album=name, **tags).album_key for name in names}) == 1
+
+
+def test_a_compilation_filed_under_its_artists_is_one_album():
+    assert len({song(f"{by}/Now/1.mp3", artist=by, album="Now", compilation=True).album_key for by in "AB"}) == 1
+
+
+def test_two_best_ofs_in_one_folder_stay_apart():
+    assert song(artist="Queen", album="Greatest Hits").album_key != song(artist="Abba", album="Greatest Hits").album_key
+
+
+@pytest.mark.parametrize(
+    ("text", "typed"),
+    [("Røde Sø", "rode so"), ("Łódź", "lodz"), ("Ágætis", "agaetis"), ("Don´t", "dont"), ("ｶﾞ", "ガ"), ("שָׁלוֹם", "שלום")],
+)
+def test_names_as_they_are_typed(text, typed):
+    assert simplify(text) == typed
 
 
 def test_christmas():

@@ -71,7 +71,7 @@ def test_a_name_alone_does_not_make_two_songs_one(desktop, player):
     song(player, "Signs/A_.mp3", 7)
     (player / "Band/Studio.mp3").touch()  # a copy that was cut short
     report = sync(desktop, to=player).matched
-    assert (report.by_path, report.by_tags, report.only_there, report.analysed) == (0, 0, 4, 4)
+    assert (report.by_path, report.by_tags, report.by_sound, report.only_there, report.analysed) == (0, 0, 1, 3, 4)
     assert list(report.left_out) == ["Band/Studio.mp3"]
     assert set(exported(player)) == {"Unknown/01.mp3", "Bach/Concerto.mp3", "Band/Long.mp3", "Signs/A_.mp3"}
     again = sync(desktop, to=player)

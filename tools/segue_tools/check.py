@@ -7,6 +7,7 @@ import segue
 from segue.errors import SegueError
 from segue.verify import verify
 from segue_tools import home
+from segue_tools.catalogue.recordings import copies_among
 from segue_tools.catalogue.store import Catalogue, Survey, edit_catalogue
 from segue_tools.labels.sets import load_choices
 from segue_tools.messages import QUIET, Progress
@@ -22,6 +23,7 @@ class CheckReport:
     catalogued: int
     survey: Survey
     damage: list[str]  # each line says how to mend it
+    copies: list[list[str]]  # the paths of each recording that has several files, the best first
 
 
 def check(music: Path | None = None, folder: Path | None = None, progress: Progress = QUIET) -> CheckReport:
@@ -40,10 +42,12 @@ def check(music: Path | None = None, folder: Path | None = None, progress: Progr
         with segue.open(folder) as library:
             exported = len(library)
     if not home.state_folder(music).exists():
-        return CheckReport(music, folder, exported, None, 0, Survey(), damage)
+        return CheckReport(music, folder, exported, None, 0, Survey(), damage, [])
     with edit_catalogue(music, progress) as catalogue:
         damage += _desktop_damage(catalogue)
-    return CheckReport(music, folder, exported, catalogue.state, len(catalogue.songs), catalogue.survey, damage)
+    copies = [[catalogue.songs[row].path for row in rows] for rows in copies_among(catalogue.songs)]
+    songs = len(catalogue.songs)
+    return CheckReport(music, folder, exported, catalogue.state, songs, catalogue.survey, damage, sorted(copies))
 
 
 def _desktop_damage(catalogue: Catalogue) -> list[str]:

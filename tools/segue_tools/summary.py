@@ -99,6 +99,8 @@ def of_check(report: CheckReport) -> Iterator[str]:
     unavailable = [f"{path}: {why}" for path, why in survey.unavailable.items()]
     yield from _section("Out of reach", unavailable, "Mount or mend them, and sync. Their songs are kept meanwhile.")
     yield from _section("One long track with a CUE sheet", survey.cue_albums, "Split one to hear its songs in mixes.")
+    copies = [f"{best} = {' = '.join(others)}" for best, *others in report.copies]
+    yield from _section("Recordings with copies", copies, "Mixes play the first file, and a ban covers them all.")
     yield from _section("Damage", report.damage) if report.damage else ("", "No damage found.")
 
 

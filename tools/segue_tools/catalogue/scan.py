@@ -14,6 +14,7 @@ import numpy as np
 from segue.analysis.features import FEATURES
 from segue.errors import SegueError
 from segue_tools.catalogue.ids import identify, with_new_ids
+from segue_tools.catalogue.recordings import with_recordings
 from segue_tools.catalogue.store import Catalogue, Entry, LeftOut, Reading, Survey
 from segue_tools.catalogue.walk import Listing, walk
 from segue_tools.catalogue.workers import Refused, hear_all, usual_jobs
@@ -173,7 +174,8 @@ def _settle(catalogue: Catalogue, listing: Listing, readings: Mapping[str, Readi
     for song in catalogue.songs:
         waits = _under(song.path, out_of_reach) and song.audio in catalogue.cache.rows
         (kept if readings.get(song.path) is song or waits else former).append(song)
-    named, missing = identify([song for song in readings.values() if isinstance(song, Entry) and not song.id], former)
+    read = [song for song in readings.values() if isinstance(song, Entry) and not song.id]
+    named, missing = identify(catalogue, read, former)
     now = int(time.time())
     gone = [song if song.gone_since else replace(song, gone_since=now) for song in missing]
     songs = sorted(kept + named, key=lambda song: song.path)
@@ -184,8 +186,10 @@ def _settle(catalogue: Catalogue, listing: Listing, readings: Mapping[str, Readi
         mounts=listing.mounts,
         cue_albums=[s.path for s in songs if s.path in listing.with_cue_sheet and s.duration > _ALBUM_SECONDS],
     )
-    if named or len(kept) < len(catalogue.songs) or survey != catalogue.survey or not catalogue.revision:
-        catalogue.save(with_new_ids(songs, gone), gone, survey)
+    is_settled = catalogue.revision and all(song.recording for song in kept)  # an earlier Segue stored none
+    if named or len(kept) < len(catalogue.songs) or survey != catalogue.survey or not is_settled:
+        grouped = with_recordings(catalogue, with_new_ids(songs, gone) + gone, {song.id for song in named})
+        catalogue.save(grouped[: len(songs)], grouped[len(songs) :], survey)
         recent = [song for song in gone if now - song.gone_since < KEEP_FEATURES_DAYS * 86400]
         catalogue.cache.keep({song.audio for song in songs + recent})
 

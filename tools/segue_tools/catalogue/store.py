@@ -18,7 +18,7 @@ from tinydb import Storage, TinyDB
 from tinydb.middlewares import CachingMiddleware
 
 from segue.analysis.features import Features
-from segue.analysis.identity import artist_key, credit, describe
+from segue.analysis.identity import NO_OTHERS, Artists, artist_key, credit, describe
 from segue.analysis.tags import Tags
 from segue.details import Details
 from segue.errors import SegueError
@@ -63,8 +63,8 @@ class Entry:
     def artist_key(self) -> str:
         return artist_key(credit(self.tags)[0])
 
-    def details(self) -> Details:
-        return describe(self.id, self.path, self.tags, self.duration, self.tempo, self.energy)
+    def details(self, artists: Artists = NO_OTHERS) -> Details:
+        return describe(self.id, self.path, self.tags, self.duration, self.tempo, self.energy, artists)
 
     def to_document(self) -> dict[str, Any]:
         return {

@@ -13,7 +13,7 @@ from segue_tools.cli._output import json_option, showing_progress
 @library_option
 @json_option
 def command(music: Path | None, library: Path | None, as_json: bool) -> None:
-    """List what was left out and why, and look for damage.
+    """List what was left out and why, list copies, and look for damage.
 
     It reads all of .segue/ and of the desktop's state, and says how to mend what it finds. The exit status is 1 if
     anything is damaged. MUSIC is by default the folder last synced.

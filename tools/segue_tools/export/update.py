@@ -12,13 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 import segue
+from segue.analysis.identity import Artists, credits_in
 from segue.analysis.model import Model
 from segue.details import Details
 from segue.errors import SegueError
 from segue.layout import FOLDER
 from segue.verify import verify
-from segue_tools.catalogue.ids import adopt
-from segue_tools.catalogue.store import Catalogue
+from segue_tools.catalogue.ids import adopt, displaced
+from segue_tools.catalogue.recordings import mark_copies
+from segue_tools.catalogue.store import Catalogue, Entry
 from segue_tools.catalogue.values import song_values
 from segue_tools.export.write import write_export
 from segue_tools.files import replace_file, writing_in
@@ -77,30 +79,30 @@ def _is_writable(folder: Path, probe: bool) -> bool:
 
 @dataclass(frozen=True)
 class Contents:
-    """Rows of the desktop's catalogue, then all the songs of `own`, a catalogue of those only on the player."""
+    """Rows of the desktop's catalogue, then the songs that are only on the player, which `own` has analysed."""
 
     rows: Sequence[int]  # one comes twice if a player holds two copies
     paths: Sequence[str]
     ids: Sequence[int]
     own: Catalogue | None = None
-    own_ids: Sequence[int] = ()
+    own_songs: Sequence[Entry] = ()  # with the ids and recordings that they are exported under
 
 
-def whole_library(catalogue: Catalogue, known: Mapping[str, int]) -> Contents:
+def whole_library(catalogue: Catalogue, known: Mapping[str, int], folder: Path | None = None) -> Contents:
     """Choose every song, by the id that the export has for it. The catalogue learns the ids that it lacked.
 
-    `known` holds the ids, by path, of the export that is about to be replaced.
+    `known` holds the ids, by path, of the export in `folder` that is about to be replaced.
     """
-    songs = adopt(catalogue.songs, catalogue.gone, _by_row(catalogue, known))
+    exported = {row: id for row, song in enumerate(catalogue.songs) if (id := known.get(song.path))}
+    changed = {id: song for row, id in exported.items() if (song := catalogue.songs[row]).id != id}
+    others = folder and displaced(folder, {id: s for id, s in changed.items() if not catalogue.recording_of(id)})
+    rows = {row: id for row, id in exported.items() if id not in others} if others else exported
+    songs = adopt(catalogue.songs, catalogue.gone, rows) if changed else catalogue.songs
     if any(new is not old for new, old in zip(songs, catalogue.songs, strict=True)):
         catalogue.save(songs, catalogue.gone, catalogue.survey)
     theirs = set(known.values())
     ids = [next((id for id in (song.id, *song.other_ids) if id in theirs), song.id) for song in songs]
     return Contents(range(len(songs)), [song.path for song in songs], ids)
-
-
-def _by_row(catalogue: Catalogue, known: Mapping[str, int]) -> dict[int, int]:
-    return {row: known[song.path] for row, song in enumerate(catalogue.songs) if song.path in known}
 
 
 def describe_all(
@@ -109,16 +111,27 @@ def describe_all(
     """Collect the details and values of an export's songs. Genres are classed and guessed over the whole library."""
     entries, rows = catalogue.songs, list(contents.rows)
     paths, ids = list(contents.paths), list(contents.ids)
-    if (own := contents.own) and own.songs:
-        rows += range(len(entries), len(entries) + len(own.songs))
-        paths += [song.path for song in own.songs]
-        ids += contents.own_ids
-        entries, values = entries + own.songs, np.concatenate([values, song_values(own, model)])
+    if (own := contents.own) and contents.own_songs:
+        own_rows = {song.path: row for row, song in enumerate(own.songs)}
+        rows += range(len(entries), len(entries) + len(contents.own_songs))
+        paths += [song.path for song in contents.own_songs]
+        ids += [song.id for song in contents.own_songs]
+        own_values = song_values(own, model)[[own_rows[song.path] for song in contents.own_songs]]
+        entries, values = [*entries, *contents.own_songs], np.concatenate([values, own_values])
     genres = name_genres(tagged_entries(entries), load_choices(catalogue.state), values, model.groups)
+    artists = Artists(credit for entry in entries for credit in credits_in(entry.tags))
     songs = [
-        replace(entries[row].details(), id=id, path=path, genre=genres[row][0], genre_is_guess=genres[row][1])
+        replace(
+            entries[row].details(artists),
+            id=id,
+            path=path,
+            genre=genres[row][0],
+            genre_is_guess=genres[row][1],
+            recording=entries[row].recording,
+        )
         for row, path, id in zip(rows, paths, ids, strict=True)
     ]
+    mark_copies(songs, [entries[row] for row in rows])
     return songs, values[rows]
 
 
@@ -147,7 +160,7 @@ def update_export(
     weights = weights_for(catalogue, model, values, progress)
     model_bytes, weights_bytes = model.to_bytes(), weights.to_bytes()
     ingredients = _digest(catalogue, contents, model_bytes + weights_bytes)
-    count = len(contents.ids) + len(contents.own_ids)
+    count = len(contents.ids) + len(contents.own_songs)
     records = _records(catalogue)
     is_whole = not verify(folder)
     if is_whole and records.get(str(synced.folder)) == [ingredients, _outcome(folder)]:
@@ -174,7 +187,8 @@ def update_export(
 
 def _digest(catalogue: Catalogue, contents: Contents, binaries: bytes) -> str:
     own = contents.own.revision if contents.own else ""
-    parts = [inputs(catalogue), own, *map(list, (contents.rows, contents.paths, contents.ids, contents.own_ids))]
+    own_ids = [(song.id, song.recording) for song in contents.own_songs]
+    parts = [inputs(catalogue), own, own_ids, *map(list, (contents.rows, contents.paths, contents.ids))]
     return hashlib.sha256(json.dumps(parts).encode() + binaries).hexdigest()
 
 

@@ -1,7 +1,7 @@
 """Which of the desktop's songs a player holds, under which ids, and what else is on it.
 
-A player's history hangs on its ids, so they outlast any desktop's. The tags and lengths of its files are remembered,
-since its disk is slow to seek.
+A player's history hangs on its ids, so they outlast any desktop's. What is read of its files is remembered, since
+its disk is slow to seek.
 """
 
 import json
@@ -9,20 +9,23 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
-from posixpath import splitext
+from posixpath import basename, splitext
 from typing import NamedTuple, Protocol, TypeVar
 
 from tinytag import TinyTag, TinyTagException
 
 import segue
-from segue.analysis.identity import artist_key, credit
+from segue.analysis.identity import album_name, artist_key, credit, is_generic, name_of
+from segue.analysis.signature import same_length
 from segue.analysis.tags import Tags, read_tags
 from segue.errors import LibraryError, SegueError
 from segue.text import simplify, simplify_path
-from segue_tools.catalogue.ids import derived_id
+from segue_tools.catalogue.ids import derived_id, displaced
+from segue_tools.catalogue.recordings import Clues, clues_of, find_files
 from segue_tools.catalogue.scan import scan
 from segue_tools.catalogue.store import Catalogue, Entry, edit_catalogue
 from segue_tools.catalogue.walk import walk
@@ -32,24 +35,19 @@ from segue_tools.files import replace_file
 from segue_tools.messages import QUIET, Progress
 from segue_tools.players.report import Matched
 
-_SAME_SECONDS = 2  # encoders pad, and scrobbler logs round down
-
-
 _HEADERS_FILE = "headers.json"
+_GLIMPSE = 4096  # bytes
+_SECOND = 10**9
 
 
-class Recording(Protocol):
+class _OnAlbum(Protocol):
     @property
     def album(self) -> str: ...
     @property
     def duration(self) -> float: ...
 
 
-Candidate = TypeVar("Candidate", bound=Recording)
-
-
-def same_length(a: float, b: float) -> bool:
-    return abs(a - b) <= _SAME_SECONDS
+Candidate = TypeVar("Candidate", bound=_OnAlbum)
 
 
 def stem_key(path: str) -> str:
@@ -85,21 +83,42 @@ class Header(NamedTuple):
     artist: str = ""
     title: str = ""
     album: str = ""
+    disc: int = 0
+    track: int = 0
+    audio: int = 0  # of the desktop's file, if this is a plain copy of it; then nothing else is read
+
+    def clues(self) -> Clues:
+        return Clues(self.artist, self.title, self.album, self.duration, self.disc, self.track, audio=self.audio)
 
 
-def read_headers(player: Path, stamps: Mapping[str, str], state: Path, progress: Progress) -> dict[str, Header]:
-    """Read the tags and lengths of the files in `stamps`, by their paths from `player`."""
+def read_headers(
+    own: Catalogue, stamps: Mapping[str, str], catalogue: Catalogue, as_large: Mapping[str, Entry], progress: Progress
+) -> dict[str, Header]:
+    """Read the tags and lengths of the player's files in `stamps`, unless they are copies of the songs `as_large`."""
+    player, state = own.music, own.state
     headers = {path: header for path, header in _remembered(state).items() if stamps.get(path) == header.stamp}
     if unread := [path for path in stamps if path not in headers]:
         progress.begin("Reading the player's tags", len(unread))
         try:
             for path in unread:
                 with suppress(OSError):  # the scan will name it, and say why
-                    headers[path] = _header(player / path, stamps[path])
+                    song = as_large.get(path)
+                    if song and _is_copy(player / path, catalogue.music / song.path, song.size):
+                        headers[path] = Header(stamps[path], audio=song.audio)
+                    else:
+                        headers[path] = _header(player / path, stamps[path])
                 progress.advance()
         finally:
             replace_file(state / _HEADERS_FILE, json.dumps(headers).encode())
     return headers
+
+
+def _is_copy(file: Path, original: Path, size: int) -> bool:
+    """Tell whether two files of one size begin alike, and are alike halfway."""
+    with suppress(OSError), file.open("rb") as ours, original.open("rb") as theirs:
+        places = (0, size // 2)
+        return all(ours.seek(at) == theirs.seek(at) and ours.read(_GLIMPSE) == theirs.read(_GLIMPSE) for at in places)
+    return False
 
 
 def _header(file: Path, stamp: str) -> Header:
@@ -109,7 +128,7 @@ def _header(file: Path, stamp: str) -> Header:
         except TinyTagException:
             duration = None
     tags = read_tags(file) if duration else Tags()
-    return Header(stamp, duration or 0, *credit(tags), tags.album)
+    return Header(stamp, duration or 0, *credit(tags), tags.album, tags.disc, tags.track)
 
 
 def _remembered(state: Path) -> dict[str, Header]:
@@ -119,7 +138,7 @@ def _remembered(state: Path) -> dict[str, Header]:
         return {}
 
 
-def choose_ids(player: Path, held: Mapping[str, Entry], catalogue: Catalogue) -> dict[str, int]:
+def choose_ids(player: Path, held: Mapping[str, Entry], catalogue: Catalogue, own: Catalogue) -> dict[str, int]:
     """Choose an id for each path, given the song that lies there."""
     known = known_ids(player)
     unclaimed = set(known.values())
@@ -138,15 +157,27 @@ def choose_ids(player: Path, held: Mapping[str, Entry], catalogue: Catalogue) ->
             claim(path, known[path])
     for path, song in waiting():  # moved
         claim(path, song.id, *song.other_ids)
-    for path, _ in waiting():  # named by another desktop, unless another song has taken its path
-        if path in known and catalogue.row_of(known[path]) is None:
+    analysed = {song.path: song.id for song in own.songs}
+    for path, _ in waiting():  # only on the player until now
+        claim(path, analysed.get(path, 0))
+    foreign = {
+        path: song
+        for path, song in waiting()
+        if (id := known.get(path))
+        if not (catalogue.recording_of(id) or (path in analysed and own.recording_of(id)))
+    }
+    others = displaced(player, {known[path]: song for path, song in foreign.items()})
+    for path in foreign:  # named by another desktop, unless another song has taken its path
+        if known[path] not in others:
             claim(path, known[path])
     if unclaimed and (moved := waiting()):  # both
         by_names = _by_names(player, unclaimed)
         for path, song in moved:
             new = song.details()
             namesakes = by_names.get((new.artist, new.title, new.album), ())
-            claim(path, *(old.id for old in namesakes if same_length(old.duration, new.duration)))
+            if new.work_key or new.album_key:  # "01" names no song
+                fitting = (old.id for old in namesakes if same_length(old.duration, new.duration))
+                claim(path, *(id for id in fitting if catalogue.recording_of(id) in (None, song.recording)))
     taken = set(known.values())
     for path, song in waiting():
         ids[path] = derived_id(song.id, path) if song.id in taken else song.id
@@ -165,38 +196,43 @@ def _by_names(player: Path, ids: set[int]) -> dict[tuple[str, str, str], list[se
 def songs_on(
     player: Path, catalogue: Catalogue, *, jobs: int | None = None, progress: Progress = QUIET
 ) -> tuple[Contents, Matched]:
-    """Match the player's files by path, then by tags and length, and analyse the rest where they are."""
+    """Match the player's files by path, then by tags, and analyse the rest where they are to match them by sound."""
     progress.begin("Looking at the player")
     listing = walk(player)
     named = _by_path(listing.files, catalogue.songs)
     files = _not_ignored(listing.files, named, catalogue.survey.ignored)
     with edit_catalogue(player, progress) as own:
-        rows = _copies(files, named, catalogue.songs)
-        unsure = {path: stamp for path, stamp in files.items() if path not in rows}
-        headers = read_headers(player, unsure, own.state, progress)
-        rows |= _transcodes(headers, named, catalogue.songs)
-        tagged = _by_tags({path: header for path, header in headers.items() if path not in rows}, catalogue)
-        rows |= tagged
-        scanned = scan(own, files={p: files[p] for p in unsure if p not in rows}, jobs=jobs, progress=progress)
-    if not rows and not own.songs:
+        as_large = _as_large(files, named, catalogue.songs)
+        found = {path: song for path, song in as_large.items() if _is_as_old(files[path], song.stamp)}
+        unsure = {path: stamp for path, stamp in files.items() if path not in found}
+        headers = read_headers(own, unsure, catalogue, as_large, progress)
+        found |= _in_place(headers, named, catalogue.songs)
+        tagged = find_files(catalogue, catalogue.songs, {p: h.clues() for p, h in headers.items() if p not in found})
+        found |= tagged
+        scanned = scan(own, files={p: files[p] for p in unsure if p not in found}, jobs=jobs, progress=progress)
+        heard, only_there = _by_sound(own, catalogue)
+    found |= heard
+    if not found and not only_there:
         raise SegueError(f"{player} holds no song that can be used. Copy music onto the player first: Segue does not.")
 
-    paths = sorted(rows)
-    held = {path: catalogue.songs[rows[path]] for path in paths} | {song.path: song for song in own.songs}
-    ids = choose_ids(player, held, catalogue)
+    paths = sorted(found)
+    held = {path: found[path] for path in paths} | {song.path: song for song in only_there}
+    ids = choose_ids(player, held, catalogue, own)
     told = {file.path for file in catalogue.survey.left_out}
     report = Matched(
-        by_path=len(rows) - len(tagged),
+        by_path=len(found) - len(tagged) - len(heard),
         by_tags=len(tagged),
-        only_there=len(own.songs),
+        by_sound=len(heard),
+        only_there=len(only_there),
         analysed=scanned.analysed,
         left_out={
             file.path: file.reason for file in (*listing.refused, *scanned.survey.left_out) if file.path not in told
         },
         out_of_reach=listing.unavailable,
     )
-    own_ids = [ids[song.path] for song in own.songs]
-    return Contents([rows[path] for path in paths], paths, [ids[path] for path in paths], own, own_ids), report
+    row_at = {song.path: row for row, song in enumerate(catalogue.songs)}
+    rows, own_songs = [row_at[found[path].path] for path in paths], [replace(s, id=ids[s.path]) for s in only_there]
+    return Contents(rows, paths, [ids[path] for path in paths], own, own_songs), report
 
 
 def _by_path(paths: Collection[str], songs: Sequence[Entry]) -> dict[str, list[int]]:
@@ -230,42 +266,58 @@ def _not_ignored(files: Mapping[str, str], named: Collection[str], ignored: Coll
     return {path: stamp for path, stamp in files.items() if path in named or not (hidden and is_hidden(path))}
 
 
-def _copies(files: Mapping[str, str], named: Mapping[str, list[int]], songs: Sequence[Entry]) -> dict[str, int]:
-    """Match files with the path and the size of one song. They need not be opened."""
+def _as_large(files: Mapping[str, str], named: Mapping[str, list[int]], songs: Sequence[Entry]) -> dict[str, Entry]:
+    """Find for each file the one song that has its path and its size."""
+    sized = {
+        path: [songs[row] for row in rows if str(songs[row].size) == files[path].partition(" ")[0]]
+        for path, rows in named.items()
+    }
+    return {path: fitting[0] for path, fitting in sized.items() if len(fitting) == 1}
 
-    def size(stamp: str) -> str:
-        return stamp.partition(" ")[0]
 
-    sized = {path: [row for row in rows if size(songs[row].stamp) == size(files[path])] for path, rows in named.items()}
-    return {path: rows[0] for path, rows in sized.items() if len(rows) == 1}
+def _is_as_old(stamp: str, original: str) -> bool:
+    """Tell whether a file has kept the date of its original. FAT rounds that to two seconds."""
+    ours, theirs = (int(each.split()[1]) for each in (stamp, original))
+    return ours == theirs or (ours % (2 * _SECOND) == 0 and abs(ours - theirs) <= 2 * _SECOND)
 
 
-def _transcodes(
+def _in_place(
     headers: Mapping[str, Header], named: Mapping[str, list[int]], songs: Sequence[Entry]
-) -> dict[str, int]:
-    """Match files with the path and the length of one song.
-
-    "Unknown Album/01" may well be another song on the player.
-    """
+) -> dict[str, Entry]:
+    """Match files with the one song at their path that they are a copy or a transcode of."""
     found = {}
     for path, header in headers.items():
-        rows = [row for row in named.get(path, ()) if same_length(songs[row].duration, header.duration)]
-        if len({stem_key(songs[row].path) for row in rows}) == 1:  # the desktop may have it in two formats
-            found[path] = rows[0]
+        fitting = [songs[row] for row in named.get(path, ()) if _is_same(header, songs[row])]
+        if len({song.recording for song in fitting}) == 1:  # the desktop may have it in two formats
+            found[path] = fitting[0]
     return found
 
 
-def _by_tags(headers: Mapping[str, Header], catalogue: Catalogue) -> dict[str, int]:
-    keys = {path: song_key(header.artist, header.title) for path, header in headers.items() if header.title}
-    namesakes = defaultdict(list)
-    for song in catalogue.songs if keys else ():
-        namesakes[song_key(*credit(song.tags))].append(song)
-    found = {}
-    for path, key in keys.items():
-        album = simplify(headers[path].album)
-        # "Allegro" or "Track 1" names a song only together with its album.
-        songs = (song.details() for song in namesakes.get(key, ()))
-        sure = (song for song in songs if song.work_key or (song.album_key and simplify(song.album) == album))
-        if (best := closest(sure, album, headers[path].duration)) and (row := catalogue.row_of(best.id)) is not None:
-            found[path] = row
-    return found
+def _is_same(header: Header, song: Entry) -> bool:
+    """Tell whether a file at a song's path is that song. "Unknown Album/01" may well be another."""
+    if header.audio or not same_length(song.duration, header.duration):
+        return header.audio == song.audio
+    ours, theirs = name_of(header.artist, header.title), name_of(*credit(song.tags))
+    is_named = not is_generic(header.title or splitext(basename(song.path))[0])
+    is_placed = ours.artist and ours.title and album_name(header.album) == album_name(song.tags.album) != ""
+    return ours == theirs and bool(is_named or is_placed)
+
+
+def _by_sound(own: Catalogue, catalogue: Catalogue) -> tuple[dict[str, Entry], list[Entry]]:
+    """Part the files analysed on the player into those that are the desktop's songs, and those that are only there.
+
+    One that the desktop had and has deleted goes on as that song.
+    """
+    if not own.songs:
+        return {}, []
+    clues = dict(zip((song.path for song in own.songs), clues_of(own, own.songs), strict=True))
+    heard = find_files(catalogue, catalogue.songs, clues)
+    gone = find_files(catalogue, catalogue.gone, {path: each for path, each in clues.items() if path not in heard})
+    only_there = [
+        replace(song, other_ids=(*song.other_ids, was.id, *was.other_ids), recording=was.recording)
+        if (was := gone.get(song.path))
+        else song
+        for song in own.songs
+        if song.path not in heard
+    ]
+    return heard, only_there

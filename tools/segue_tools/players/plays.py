@@ -23,6 +23,7 @@ from filelock import FileLock
 
 from segue import Library, Play, Song, layout
 from segue.analysis.identity import credit
+from segue.analysis.signature import same_length
 from segue.analysis.tags import Tags
 from segue.errors import NewerFormatError
 from segue.history import is_heard_out
@@ -42,7 +43,7 @@ from segue_tools.players.logs import (
     read_sessions,
     scrobbled_listens,
 )
-from segue_tools.players.matching import closest, same_length, song_key
+from segue_tools.players.matching import closest, song_key
 from segue_tools.players.report import Imported
 
 _COPIES = ("imported.0", "imported.1")  # a rename on FAT can tear
