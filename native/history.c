@@ -17,6 +17,7 @@ STATIC_ASSERT(a_record_has_no_padding, sizeof(log_record) == 20);
 STATIC_ASSERT(the_window_is_a_sector, SEGUE_WINDOW_ENTRIES * 4 == SEGUE_SECTOR_BYTES);
 
 #define NO_WINDOW UINT32_MAX
+enum { MAX_SECTORS_READ_THROUGH = 8 };
 
 static uint32_t song_of(const segue_event *event) { return event->what & SEGUE_NO_SONG; }
 static segue_reaction reaction_of(const segue_event *event) { return (int)(event->what >> SEGUE_REACTION_SHIFT); }
@@ -123,7 +124,10 @@ int segue_history_opinion(segue_library *library, uint32_t song, segue_opinion *
     uint32_t sector = song / SEGUE_WINDOW_ENTRIES, entry;
     if (!library->history.is_open) return SEGUE_ERR_ARGUMENT;
     if (song >= library->songs) return SEGUE_ERR_NO_SONG;
-    if (sector != library->history.window) TRY(move_window(library, sector));
+    while (library->history.window != sector) {
+        uint32_t next = library->history.window + 1; /* a search goes forward, so read on rather than seek */
+        TRY(move_window(library, sector - next < MAX_SECTORS_READ_THROUGH ? next : sector));
+    }
     entry = segue_history_settle(library, song, swapped(library->window[song % SEGUE_WINDOW_ENTRIES]));
     opinion->score = score_of(entry, library->history.tick);
     opinion->last_score = score_of(entry, tick_of(entry));

@@ -134,7 +134,7 @@ void segue_radio_aim(segue_radio *radio, const int8_t *sound) {
     take_aim(radio);
 }
 
-enum { MOST_DRAWS = 32, DRAWS_FOR_A_MOOD = 4 }; /* the calmest of four calm songs is usually in the calmest tenth */
+enum { MOST_DRAWS = 32, DRAWS_FOR_A_MOOD = 8 }; /* the calmest of eight calm songs is usually very calm */
 
 /* Head for a song drawn at random: one that may play, if a few draws find one. */
 static OUTLINE int aim_at_random(segue_radio *radio) {

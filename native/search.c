@@ -21,6 +21,7 @@ typedef struct {
 /* The plan begins with a copy of the nearest cell. The cells follow in the file's order. */
 enum { PLAN_NEAREST = 0, PLAN_CELLS = 1 };
 enum { CELL_COUNT_BITS = 12 }; /* of a cell's rank */
+enum { MAX_GAP_READ = 440 };   /* songs: 35 KB, which a disk reads in less time than a seek takes */
 
 STATIC_ASSERT(a_count_fits_its_bits, SEGUE_MAX_CELL_SONGS == (1 << CELL_COUNT_BITS) - 1);
 
@@ -69,23 +70,45 @@ static void plan_cell(segue_library *library, const hit *found) {
     if (cell->rank < library->plan[PLAN_NEAREST].cell.rank) library->plan[PLAN_NEAREST].cell = *cell;
 }
 
-/* May a search read all of the planned cells whose cost is under this bound? */
-static int fits_the_reach(const segue_library *library, uint32_t bound) {
+/* A disk pays for seeks, so a search reads straight through a gap between two near cells if it is no longer than
+ * this. Format 1 was laid out, and its reach measured, for a search that never does. */
+static uint32_t longest_gap_read(const segue_library *library) {
+    return library->version > 1 ? least(library->reach / 8, MAX_GAP_READ) : 0;
+}
+
+/* Count the songs in the gaps that a search would read, between the planned cells whose rank is under a limit. Each
+ * seek counts as a few more, which keeps out a lone cell of small promise. */
+static uint32_t songs_in_gaps(const segue_library *library, uint32_t limit, uint32_t longest_gap) {
+    const segue_plan_entry *entry, *end = library->plan + library->sweep.planned;
+    uint32_t songs = 0, read_to = 0;
+    for (entry = library->plan + PLAN_CELLS; entry != end; entry++) {
+        uint32_t gap = entry->cell.first - read_to;
+        if (entry->cell.rank >= limit) continue;
+        songs += gap <= longest_gap ? gap : longest_gap / 8;
+        read_to = entry->cell.first + songs_in(&entry->cell);
+    }
+    return songs;
+}
+
+/* May a search read all of the planned cells whose cost is under this bound, and the gaps up to this length? */
+static int fits_the_reach(const segue_library *library, uint32_t bound, uint32_t longest_gap) {
     enum { ONE_CELL = 1 << 24 }; /* one sum counts both: songs in the low 24 bits, and cells above */
     const segue_plan_entry *entry, *end = library->plan + library->sweep.planned;
     uint32_t limit = bound << CELL_COUNT_BITS, total = 0;
     for (entry = library->plan + PLAN_CELLS; entry != end; entry++)
         total += entry->cell.rank < limit ? songs_in(&entry->cell) | ONE_CELL : 0;
-    return total % ONE_CELL <= library->reach && total / ONE_CELL <= SEGUE_MAX_NEAR_CELLS;
+    if (total % ONE_CELL > library->reach || total / ONE_CELL > SEGUE_MAX_NEAR_CELLS) return 0;
+    return !longest_gap || total % ONE_CELL + songs_in_gaps(library, limit, longest_gap) <= library->reach;
 }
 
 /* Keep the nearest cells that fit the reach. Their bound is found bit by bit, to one part in 512, which is
  * cheaper than sorting. */
-static void prune_cells(segue_library *library) {
+static void prune_cells(segue_library *library, uint32_t longest_gap) {
     segue_plan_entry *kept = library->plan + PLAN_CELLS, *entry, *end = library->plan + library->sweep.planned;
     uint32_t bound = 0, bit;
     for (bit = 1u << (31 - CELL_COUNT_BITS); bit > bound / 512; bit >>= 1)
-        if ((bound | bit) <= library->sweep.cell_bound && fits_the_reach(library, bound | bit)) bound |= bit;
+        if ((bound | bit) <= library->sweep.cell_bound && fits_the_reach(library, bound | bit, longest_gap))
+            bound |= bit;
     for (entry = kept; entry != end; entry++) {
         *kept = *entry; /* and it is overwritten unless it is near: a branch here would be mispredicted often */
         kept += entry->cell.rank >> CELL_COUNT_BITS < bound;
@@ -95,18 +118,31 @@ static void prune_cells(segue_library *library) {
     library->sweep.budget -= WORK_PRUNE;
 }
 
-/* Rewrite the plan as stretches: the nearest cell first, for a tight bound; then the others, joined where they lie
- * side by side, for long reads; then the added songs. */
+/* Move the nearest cell, and what follows it in its stretch, to the front of the plan: that gives a tight bound
+ * early. What comes before it goes too, if that is so short that it costs less than a seek. */
+static void bring_to_front(struct segue_stretch *front, struct segue_stretch *with_nearest, uint32_t longest_gap) {
+    if (front->first - with_nearest->first <= 2 * longest_gap) front->first = with_nearest->first;
+    front->end = with_nearest->end;
+    with_nearest->end = front->first;
+}
+
+/* Rewrite the plan as stretches: the cells, joined where they lie close together, and then the added songs. Where no
+ * gaps are read, the nearest cell goes first and alone. */
 static void plan_stretches(segue_library *library) {
     const struct segue_cell nearest = library->plan[PLAN_NEAREST].cell;
-    segue_plan_entry *last = library->plan, *entry, *end = library->plan + library->sweep.planned;
-    last->stretch.end = nearest.first + songs_in(&nearest);
+    segue_plan_entry *front = library->plan, *last = front, *with_nearest = NULL, *entry;
+    const segue_plan_entry *end = library->plan + library->sweep.planned;
+    uint32_t longest_gap = longest_gap_read(library);
+    front->stretch.end = nearest.first + songs_in(&nearest);
     for (entry = library->plan + PLAN_CELLS; entry != end; entry++) {
         const struct segue_cell cell = entry->cell;
-        if (cell.first == nearest.first) continue;
-        if (cell.first != last->stretch.end) (++last)->stretch.first = cell.first;
+        int is_nearest = cell.first == nearest.first;
+        if (is_nearest && !longest_gap) continue;
+        if (last == front || cell.first - last->stretch.end > longest_gap) (++last)->stretch.first = cell.first;
         last->stretch.end = cell.first + songs_in(&cell);
+        if (is_nearest) with_nearest = last;
     }
+    if (with_nearest) bring_to_front(&front->stretch, &with_nearest->stretch, longest_gap);
     last++;
     last->stretch.first = library->exported;
     last->stretch.end = library->songs;
@@ -165,7 +201,7 @@ static int sweep_next(segue_library *library, uint32_t bound, hit *found) {
     while (sweep->budget > 0) {
         int is_at_end = sweep->at == sweep->end, is_ranking = sweep->is_ranking_cells;
         if (is_ranking && (is_at_end || sweep->planned == SEGUE_PLAN_ENTRIES)) {
-            prune_cells(library);
+            prune_cells(library, is_at_end ? longest_gap_read(library) : 0); /* the gaps are known only then */
             if (is_at_end) plan_stretches(library);
         } else if (is_at_end) {
             if (sweep->next_stretch == sweep->planned) return SWEEP_FINISHED;

@@ -24,13 +24,14 @@ Rows = NDArray[np.intp]
 
 _CELLS_PER_ROOT = 2.8  # 400 cells for 20,000 songs
 _SAMPLE_PER_CELL = 50
+_UNTANGLINGS = 4  # passes over the order of the cells
 
 _RECALL = 0.97
 _RECALL_SEEDS = 200
 _REACH_GROWTH = 1.2
 
 # On a pocket player a seed may read 320 KiB: this many profiles, and the cells of a library of this size.
-POCKET_REACH = 3000
+POCKET_REACH = 3500
 POCKET_SONGS = 20_000
 
 _MAX_HUB = 0xFFFF
@@ -52,7 +53,7 @@ def make_cells(sound: Sounds) -> Cells:
     random = np.random.default_rng(0)
     count = min(len(sound), round(_CELLS_PER_ROOT * len(sound) ** 0.5))
     centres = k_means(sound[random.permutation(len(sound))[: count * _SAMPLE_PER_CELL]], count)
-    centres = centres[_tour(centres)]
+    centres = _untangle(centres[_tour(centres)])
     cell = nearest_centre(sound, centres)
     sizes = np.bincount(cell)
     sizes = sizes[sizes > 0]
@@ -73,6 +74,25 @@ def _tour(centres: Floats) -> Rows:
     first, second = (half[_tour(centres[half])] for half in np.array_split(along, 2))
     joins = [(a, b) for a in (first, first[::-1]) for b in (second, second[::-1])]
     return np.concatenate(min(joins, key=lambda join: float(((centres[join[0][-1]] - centres[join[1][0]]) ** 2).sum())))
+
+
+def _untangle(centres: Floats) -> Floats:
+    """Shorten a tour by turning parts of it round, wherever that joins nearer ends."""
+    centres = centres.copy()
+    steps = np.append(np.linalg.norm(np.diff(centres, axis=0), axis=1), np.float32(0))  # to the next; none at the end
+    squares = (centres**2).sum(axis=1)
+    for _ in range(_UNTANGLINGS):
+        for at in range(len(centres) - 2):
+            pair, later = slice(at, at + 2), slice(at + 2, None)
+            apart = np.sqrt(np.abs(squares[pair, None] + squares[later] - 2 * centres[pair] @ centres[later].T))
+            to_last, to_next = apart[0], np.append(apart[1, 1:], np.float32(0))
+            gains = steps[at] + steps[later] - to_last - to_next
+            if gains[best := int(gains.argmax())] > 0:
+                last = at + 2 + best
+                for each, part in ((centres, last + 1), (squares, last + 1), (steps, last)):
+                    each[at + 1 : part] = each[at + 1 : part][::-1]
+                steps[at], steps[last] = to_last[best], to_next[best]
+    return centres
 
 
 def _distances_to_nearest(draft: Draft, songs: Sequence[int], *, exact: bool = False) -> NDArray[np.uint32]:
