@@ -6,6 +6,8 @@ def session_home(tmp_path_factory):
     """Fixtures that outlive a test must not touch the real desktop state either."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SEGUE_HOME", str(tmp_path_factory.mktemp("home")))
+        for name in ("MPD_HOST", "MPD_PORT"):  # nor the MPD of whoever runs the tests
+            patch.delenv(name, raising=False)
         yield
 
 

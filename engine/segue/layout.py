@@ -313,6 +313,10 @@ def path_key(path: str) -> int:
     return int(lib.segue_path_key(os.fsencode(path)))
 
 
+CHRISTMAS_KIND: int = lib.SEGUE_CHRISTMAS
+CUE_KIND: int = lib.SEGUE_CUE_TRACKS
+
+
 def kinds_of(profile: bytes) -> int:
     """Tell which of the kinds that stay out by default a profile is, such as a jingle: 0 for a usual song."""
     return int(lib.segue_profile_kinds(profile))

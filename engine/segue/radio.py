@@ -39,7 +39,7 @@ class Radio:
         self.library = library
         self.steps: int | None = None  # background steps after each pick; None for all that there are
         self._seeds = seeds
-        self._favourites: list[Song] | None = None  # what it starts from when it has no seed
+        self._favourites: list[Song] | None = None  # two of each taste; with no seed it starts from the first
         self._mood = mood
         self._rules = rules
         self._remember = remember
@@ -237,8 +237,10 @@ class Radio:
         """Head for one of the listener's tastes, and for the same one again after an export."""
         if self._favourites is None:
             tastes = find_tastes(self.library, tuner)
-            self._favourites = [tuner.export.song(index) for taste in tastes[:1] for index in taste.songs]
-        if there := [index for song in self._favourites if (index := tuner.export.index_of_id(song.id)) is not None]:
+            self._favourites = [tuner.export.song(index) for taste in tastes for index in taste.songs]
+        if there := [
+            index for song in self._favourites[:2] if (index := tuner.export.index_of_id(song.id)) is not None
+        ]:
             tuner.aim(tuner.mean_sound(there))
 
     def _work(self, tuner: Tuner) -> None:

@@ -11,6 +11,7 @@ from unittest import mock
 import segue
 from segue.mpd.address import Address
 from segue.mpd.connection import Connection
+from segue.mpd.dial import Dial
 from segue.mpd.follower import Follower
 from segue.mpd.report import Report
 from support import exports
@@ -41,7 +42,7 @@ class Listener:
     def __init__(self, server, *options, program=LEAN, environment=None):
         self.server, self.mpc = server, server.mpc
         self._out, self._err = server.folder / f"out{id(self)}", server.folder / f"err{id(self)}"
-        environment = {**os.environ, "MPD_HOST": server.host, "MPD_PORT": "", **(environment or {})}
+        environment = {**os.environ, "MPD_HOST": server.host, "MPD_PORT": server.port, **(environment or {})}
         with self._out.open("wb") as out, self._err.open("wb") as err:
             self.process = subprocess.Popen([*program, *map(str, options)], stdout=out, stderr=err, env=environment)
 
@@ -119,7 +120,7 @@ def stepping(music, song):
     `listening` misses a state that lasts only until the next command. Here the test says which states are seen.
     """
     with Server(music) as server, segue.open(music) as library:
-        follower = Follower(library, library.radio, Report(as_json=True), why=False)
+        follower = Follower(Dial(library, {}, list, remember=True), Report(as_json=True), why=False)
         mpd = Connection(Address(server.socket, 0))
         try:
             server.at_once(("add", song), ("play",))

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import socket
 import subprocess
 import tempfile
 import time
@@ -38,14 +39,24 @@ def write_silence(music: Path, paths: Iterable[str], seconds: float = 200, rate:
 
 
 class Server:
-    """`with Server(music) as mpd: mpd.mpc("add", song)`. `settings` are more lines for mpd.conf."""
+    """`with Server(music) as mpd: mpd.mpc("add", song)`. `settings` are more lines for mpd.conf.
 
-    def __init__(self, music: Path, playlists: Path | None = None, *, settings: str = "", password: str = "") -> None:
+    With `tcp`, `mpc` and `host` reach it on a port of the loopback, where MPD trusts a client less.
+    """
+
+    def __init__(
+        self, music: Path, playlists: Path | None = None, *, settings: str = "", password: str = "", tcp: bool = False
+    ) -> None:
         self._program = need("mpd")
         self._temporary = tempfile.TemporaryDirectory(prefix="mpd")  # a socket's path must be short
         self.folder = Path(self._temporary.name)
         self.socket = str(self.folder / "socket")
-        self.host = f"{password}@{self.socket}" if password else self.socket
+        self.port = ""
+        if tcp:
+            with socket.create_server(("127.0.0.1", 0)) as free:
+                self.port = str(free.getsockname()[1])
+            settings += f'bind_to_address "127.0.0.1:{self.port}"\n'
+        self.host = f"{password}@" * bool(password) + ("127.0.0.1" if tcp else self.socket)
         self._password = password
         self.playlists = playlists or self.folder / "playlists"
         self.playlists.mkdir(parents=True, exist_ok=True)
@@ -53,6 +64,7 @@ class Server:
             f'music_directory "{music}"\n'
             f'playlist_directory "{self.playlists}"\n'
             f'db_file "{self.folder}/database"\n'
+            f'sticker_file "{self.folder}/stickers"\n'
             f'state_file "{self.folder}/state"\n'
             f'bind_to_address "{self.socket}"\n'
             'zeroconf_enabled "no"\n'
@@ -97,7 +109,13 @@ class Server:
 
     def mpc(self, *arguments: object, check: bool = True) -> list[str]:
         """The lines that mpc prints."""
-        command = [need("mpc"), "--host", self.host, *map(str, arguments)]
+        command = [
+            need("mpc"),
+            "--host",
+            self.host,
+            *(["--port", self.port] if self.port else []),
+            *map(str, arguments),
+        ]
         done = subprocess.run(command, capture_output=True, env={**os.environ, "LC_ALL": "C.UTF-8"})
         assert not (check and done.returncode), done.stderr
         return os.fsdecode(done.stdout).split("\n")[:-1]

@@ -11,7 +11,7 @@ import pytest
 import segue
 from segue import Play
 from segue_tools.export.write import copy_of_export
-from segue_tools.players.mixes import make_mixes
+from segue_tools.mixes.automatic import make_mixes
 from segue_tools.players.playlist_files import Mixes, check_mixes
 from segue_tools.sync import exchange_with_player
 from support import exports
@@ -20,6 +20,7 @@ from support.rockbox import Rockbox, entries, resolve, snapshot
 
 SONGS = [exports.details(number) for number in range(150)]
 DAY = 86400
+EVERYWHERE = {"Daily mix", "Not yet heard"}
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def sync(player, mixes=None, **options):
 
 def mixes_of(folder):
     with segue.open(folder) as library:
-        return {mix.name: mix.songs for mix in make_mixes(library, lambda _: True, 0)}
+        return {mix.name: mix.songs for mix in make_mixes(library, (), 0)[0]}
 
 
 def listen(folder, songs, seconds, days_ago=1):
@@ -46,11 +47,11 @@ def listen(folder, songs, seconds, days_ago=1):
 
 def test_each_corner_gets_a_mix_named_after_what_is_in_it(player):
     mixes = mixes_of(player.music)
-    assert set(mixes) == {"Calm Rock", "Jazz", "Folk", "Techno", "Classical", "Lively Hip-Hop", "Not yet heard"}
+    assert set(mixes) == {"Calm Rock", "Jazz", "Folk", "Techno", "Classical", "Lively Hip-Hop", *EVERYWHERE}
     for name, songs in mixes.items():
         assert len(set(songs)) == len(songs) >= 20
         genres = {song.genre for song in songs}
-        assert genres == (set(exports.GENRES) if name == "Not yet heard" else {name.split()[-1]})
+        assert genres == (set(exports.GENRES) if name in EVERYWHERE else {name.split()[-1]})
 
 
 @pytest.mark.parametrize(
@@ -59,26 +60,146 @@ def test_each_corner_gets_a_mix_named_after_what_is_in_it(player):
         (lambda song: {"genre_is_guess": True, "artist": f"{song.genre}ers"}, "Jazzers"),
         (lambda song: {"genre": "", "artist": "", "path": f"My {song.genre}/{song.id}.mp3"}, "My Jazz"),
         (lambda song: {"genre": "", "artist": "", "path": f"Music/My {song.genre}/{song.id}.mp3"}, "My Jazz"),
-        (lambda song: {"genre": "Pop"}, "Pop - Jazz Band "),
-        (lambda song: {"genre": "", "artist": "", "path": f"{song.id}.mp3"}, "Songs like Song "),
+        (lambda song: {"genre": "Pop"}, "Calm Pop"),
+        (lambda song: {"genre": "", "artist": "", "path": f"{song.id}.mp3"}, "Like Song "),
     ],
 )
 def test_without_telling_genres_corners_are_named_by_artist_folder_or_song(tmp_path, changes, name):
     names = list(mixes_of(exports.export(tmp_path, [replace(song, **changes(song)) for song in SONGS])))
-    assert len(names) == 7
+    assert len(set(names)) == 8
+    assert max(map(len, names)) <= 20
     assert any(each.startswith(name) for each in names)
 
 
-def test_mixes_move_away_from_songs_like_those_skipped_and_come_back(player, monkeypatch):
-    jazz = [song for song in SONGS if song.genre == "Jazz"]
-    listen(player.music, jazz[:8], 5)
-    mixes = mixes_of(player.music)
-    assert mixes["Jazz"] == []
-    assert Counter(song.genre for songs in mixes.values() for song in songs)["Jazz"] == 0
-    assert len(mixes["Folk"]) >= 20
-    later = time.time() + 120 * DAY
+def on_player(player, folder="Segue Mixes"):
+    """Each mix's songs, by the name that the player shows."""
+    by_path = {song.path: song for song in map(exports.details, range(1200))}
+    return {file.stem: [by_path[entry[3:]] for entry in entries(file)] for file in (player.music / folder).iterdir()}
+
+
+def skip(player, songs):
+    player.boot()
+    for song in songs:
+        player.play(song, 5)
+    player.play(songs[-1], path="/Podcasts/next.mp3")  # or the last would be a stop, not a skip
+
+
+def test_three_skips_with_no_history_take_out_those_songs_and_no_mix(player, monkeypatch):
+    sync(player)
+    before = on_player(player)
+    skipped = before["Jazz"][:3]
+    skip(player, skipped)
+    assert sync(player).mixes.files.removed == []
+    after = on_player(player)
+    assert after.keys() == before.keys()
+    assert set(skipped).isdisjoint(song for songs in after.values() for song in songs)
+    assert len(after["Jazz"]) >= 20
+    later = time.time() + 40 * DAY
     monkeypatch.setattr(time, "time", lambda: later)
-    assert len(mixes_of(player.music)["Jazz"]) >= 20
+    sync(player)
+    assert set(skipped) & set(on_player(player)["Jazz"])
+
+
+def test_a_bad_commute_changes_that_mix_and_takes_away_none_of_its_kind(tmp_path):
+    player, songs = Rockbox(tmp_path), [exports.details(number) for number in range(240)]
+    sound = exports.sounds(240) // 2
+    classical = np.arange(240) % 6 < 4  # four kinds of it, all alike beside the rest
+    sound[:, :8] += np.where(classical, 25, -25).astype(np.int8)[:, None]
+    exports.export(
+        player.music, [replace(s, genre="Classical") if c else s for s, c in zip(songs, classical, strict=True)], sound
+    )
+    sync(player)
+    before = on_player(player)
+    names = sorted(name for name in before if all(classical[song.id - 1] for song in before[name]))
+    assert len(names) >= 4
+    heard = max(map(before.get, names), key=len)[:20]
+    for song in heard[:4]:
+        player.play(song)
+    skip(player, heard[4:])
+    sync(player)
+    after = on_player(player)
+    assert after.keys() == before.keys()
+    assert all(set(heard[4:]).isdisjoint(after[name]) for name in after)
+    assert all(len(after[name]) >= min(20, len(before[name])) for name in names if heard[0] not in before[name])
+
+
+def test_a_mix_whose_every_song_was_skipped_keeps_its_place(player):
+    skip(player, [song for song in SONGS if song.genre == "Jazz"])
+    sync(player)
+    mixes = on_player(player)
+    assert {song.genre for song in mixes["Jazz"]} == {"Jazz"}
+    assert "Jazz" not in {song.genre for song in mixes["Daily mix"]}
+
+
+def test_the_daily_mix_blends_the_favourites_of_each_taste_with_unheard_songs_near_them(tmp_path):
+    songs = [exports.details(number) for number in range(900)]
+    exports.export(tmp_path, songs)
+    kept = [song for song in songs[:90] if song.genre in ("Jazz", "Techno")]
+    listen(tmp_path, kept, 200, days_ago=10)
+    listen(tmp_path, kept[:2], 200, days_ago=0.5)
+    daily = mixes_of(tmp_path)["Daily mix"]
+    kinds = Counter((song.genre, song.id <= 90) for song in daily)
+    assert set(kinds) == {(genre, known) for genre in ("Jazz", "Techno") for known in (True, False)}
+    assert min(kinds.values()) >= 5
+    assert {song.id for song in daily}.isdisjoint(song.id for song in kept[:2])
+    assert all(len({song.artist for song in daily[at : at + 4]}) == 4 for at in range(30))
+
+
+def test_new_songs_and_retraining_keep_every_name_and_bring_new_arrivals(tmp_path, monkeypatch):
+    player, random = Rockbox(tmp_path), np.random.default_rng(1)
+    songs = [exports.details(number, genre=exports.GENRES[random.integers(6)]) for number in range(346)]
+    sound = random.integers(-30, 30, (346, 64), np.int8)  # with no clusters to find, any change would move them
+    exports.export(player.music, songs[:321], sound[:321])
+    sync(player)
+    before = on_player(player)
+    exports.export(player.music, songs, sound[:, ::-1].copy())
+    sync(player)
+    after = on_player(player)
+    assert after.keys() == {*before, "New arrivals"}
+    assert {song.id for song in after["New arrivals"]} == set(range(322, 347))
+    assert all(len(set(before[name]) & set(after[name])) > len(before[name]) / 2 for name in before.keys() - EVERYWHERE)
+    later = time.time() + 31 * DAY
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert sync(player).mixes.files.removed == ["New arrivals.m3u8"]
+
+
+def test_a_new_kind_of_music_gets_a_mix_which_leaves_and_comes_back_with_it(player):
+    every, sound = [exports.details(number) for number in range(300)], exports.sounds(300)
+
+    def names(*absent):
+        rows = [row for row, song in enumerate(every) if song.genre not in absent]
+        exports.export(player.music, [every[row] for row in rows], sound[rows])
+        sync(player)
+        return set(on_player(player)) - {"New arrivals"}
+
+    first = names("Folk")
+    assert names() == {*first, "Folk"}
+    assert names("Folk") == first
+    assert names() == {*first, "Folk"}
+
+
+def test_names_follow_a_player_to_another_path_and_another_desktop(player, tmp_path, monkeypatch):
+    sync(player)
+    before = set(on_player(player))
+    exports.export(player.music, [replace(song, genre="Pop") for song in SONGS])
+    player.root.rename(tmp_path / "elsewhere")
+    player = Rockbox(tmp_path / "elsewhere")
+    monkeypatch.setenv("SEGUE_HOME", str(tmp_path / "laptop"))
+    sync(player)
+    assert set(on_player(player)) == before
+    (record,) = (tmp_path / "laptop" / "mixes").iterdir()
+    record.write_bytes(record.read_bytes()[:200])
+    sync(player)
+    assert set(on_player(player)) == before
+
+
+def test_a_recording_is_listed_once_by_a_file_that_the_player_can_play(tmp_path):
+    player = Rockbox(tmp_path)
+    best = [replace(SONGS[0], path="best\\.flac"), SONGS[1]]
+    copies = [replace(song, id=900 + song.id, path=f"{song.id}.mp3", recording=song.id, is_copy=True) for song in best]
+    exports.export(player.music, [*best, *copies])
+    sync(player)
+    assert sorted(entries(player.music / "Segue Mixes/Daily mix.m3u8")) == ["../1.mp3", f"../{SONGS[1].path}"]
 
 
 def test_one_stray_skip_takes_out_little_more_than_its_song(player):
@@ -116,7 +237,7 @@ def test_tiny_libraries_get_mixes_too(tmp_path, count, alike):
     exports.export(tmp_path, SONGS[:count], np.zeros((count, 64), np.int8) if alike else None)
     assert len(mixes_of(tmp_path)["Not yet heard"]) == count
     listen(tmp_path, SONGS[:count], 5)
-    assert exchange_with_player(tmp_path, tmp_path, mixes=Mixes()).lines()[0].startswith("No playlists")
+    assert exchange_with_player(tmp_path, tmp_path, mixes=Mixes()).mixes.files.written
 
 
 def test_every_entry_fits_rockbox(tmp_path):
@@ -145,7 +266,7 @@ def test_any_tag_makes_a_name_that_fat_and_windows_take(tmp_path, genre):
     exports.export(tmp_path, [replace(song, genre=genre, energy=0.5) for song in SONGS[:4]])
     written = exchange_with_player(tmp_path, tmp_path, mixes=Mixes()).mixes.files.written
     assert sorted(os.listdir(tmp_path / "Segue Mixes")) == sorted(written)
-    assert len(written) == 2
+    assert len(written) == 3
     assert set(written[0]).isdisjoint('"*/:<>?\\|\n')
     assert not written[0].startswith((".", "CON."))
 
@@ -165,8 +286,8 @@ def test_only_its_own_untouched_playlists_are_replaced(player):
     files = sync(player).mixes.files
     assert theirs.items() <= snapshot(folder).items()
     assert files.kept == ["Folk.m3u8", "Keeper.m3u8"]
-    assert files.removed == ["Jazz.m3u8"]
-    assert {"Folk 2.m3u8", "Classical.m3u8", "Techno 2.m3u8"} <= set(files.written)
+    assert files.removed == []
+    assert {"Jazz.m3u8", "Folk 2.m3u8", "Classical.m3u8", "Techno 2.m3u8"} <= set(files.written)
     assert set(os.listdir(folder)) == {*files.written, *files.unchanged, *(file.name for file in theirs)}
 
 

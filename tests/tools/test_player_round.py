@@ -97,7 +97,12 @@ def test_sync_skip_and_sync_again(tmp_path):
     assert "Imported 7 plays and 7 skips." in segue_sync(desktop, "--to", player.music, "--playlists")
     assert snapshot(player.folder).items() <= before.items()
     second = mixed()
-    assert metal_share(second) < metal_share(first) / 4  # leaving out only the 7 skipped would leave over half
+    assert second.keys() == first.keys()
+    assert not {f"/Music/{song.path}" for song in by_genre["Metal"][:7]} & {
+        path for mix in second.values() for path in mix
+    }
+    before, after = (metal_share({"": mixes["Daily mix"][:20]}) for mixes in (first, second))
+    assert after < before / 4  # leaving out only the 7 skipped would leave over half
     assert not {f"/Music/{song.path}" for song in by_genre["Folk"][:7]} & set(second["Not yet heard"])
 
     shutil.rmtree(os.environ["SEGUE_HOME"])

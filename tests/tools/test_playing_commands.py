@@ -129,3 +129,41 @@ def test_love_ban_undo_and_forget(music):
     assert "--all" in run("history", "forget", status=2)
     run("history", "forget", "--all")
     assert json.loads(run("history", "--json"))["songs"] == []
+
+
+def test_words_name_one_song_together_unless_they_each_name_one(music):
+    assert entries(run("playlist", "jazz", "song", "7", "-n", 1)) == ["Music/" + details(7).path]
+    assert entries(run("playlist", "77", "78", "-n", 2)) == ["Music/" + details(n).path for n in (77, 78)]
+    assert len(entries(run("playlist", "song", "7", "--to", "calm", "-n", 3))) == 3
+    assert '"jazz nobody"' in run("playlist", "jazz", "nobody", status=1)
+    assert '"no body"' in run("playlist", "song 7", "no body", status=1)
+
+
+def test_a_playlist_is_a_seed_and_caps_and_decades_are_options(music, tmp_path):
+    (tmp_path / "in.m3u8").write_text("".join(f"Music/{details(number).path}\n" for number in range(2, 120, 12)))
+    assert {row["genre"] for row in json.loads(run("playlist", "in.m3u8", "-n", 3, "--json"))} == {"Folk"}
+    rows = json.loads(run("playlist", "in.m3u8", "--years", "1980s", "--per-artist", 1, "--json"))
+    assert {row["year"] // 10 for row in rows} == {198}
+    assert len({row["artist"] for row in rows}) == len(rows) == 12
+    assert "no playlist gone.m3u" in run("playlist", "gone.m3u", status=1)
+    assert "from 1 up" in run("playlist", "--per-album", 0, status=2)
+
+
+def test_a_banned_song_is_left_out_of_its_folders_mix(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    export(tmp_path / "Music", [details(n, path=f"{'Few' if n < 3 else 'Rest'}/{n}.mp3") for n in range(20)])
+    (tmp_path / "Music/Few").mkdir()
+    run("ban", "Few/1.mp3")
+    paths = [row["path"] for row in json.loads(run("playlist", "Music/Few", "--why", "--json"))]
+    assert (len(paths), sorted(paths[:2])) == (19, ["Few/0.mp3", "Few/2.mp3"])
+
+
+def test_words_filter_and_a_guessed_genre_is_owned_up_to(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    words = [("acoustic",), ("acoustic", "sad"), ()]
+    export(tmp_path / "Music", [details(6 * n, words=words[n % 3], genre_is_guess=n < 2) for n in range(6)])
+    rows = json.loads(run("playlist", "--word", "Acoustic", "--not-word", "sad", "--json"))
+    assert sorted(row["title"] for row in rows) == ["Song 0", "Song 18"]
+    assert "It knows" in run("playlist", "--word", "purple", status=2)
+    said = CliRunner().invoke(main, ["playlist", "--genre", "rock", "--library", "Music"]).stderr
+    assert said == "The genre is Segue's guess for 2 of these 6.\n"

@@ -1,51 +1,36 @@
-"""What a sync to a Rockbox player costs, and how far its mixes move from skips. docs/rockbox.md gives the method.
+"""What a sync to a Rockbox player costs, on simulated songs. docs/rockbox.md gives the method.
 
-python -m bench.players [--songs 20000] [--lines 100000]     the time of each step, on simulated songs
-python -m bench.players --music MUSIC                        a simulated listener, on a folder with genre tags
+python -m bench.players [--songs 20000] [--lines 100000]
 """
 
 import os
 import random
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from statistics import fmean
 
 import click
 import numpy as np
 import soundfile
 
-import segue
-from segue import Play, Song
 from segue.analysis.tags import Tags
 from segue.details import Details
-from segue_tools.catalogue.store import Catalogue, Entry, Survey, read_catalogue
-from segue_tools.emulator.listeners import ERROR_RATE
+from segue_tools.catalogue.store import Catalogue, Entry, Survey
 from segue_tools.emulator.simulated import write_simulated
-from segue_tools.evaluate.collection import collect
-from segue_tools.evaluate.held_out import export_songs, train_on
 from segue_tools.players.matching import songs_on
-from segue_tools.players.mixes import make_mixes
 from segue_tools.players.playlist_files import Mixes
 from segue_tools.players.report import Finished, Matched
-from segue_tools.sync import exchange_with_player, scan_only
+from segue_tools.sync import exchange_with_player
 
 _LINES_A_LOG = 5000  # about where Rockbox rotates
 _CLIP_SECONDS = 6
-_LISTENS = 100
-_DISLIKED = 4  # the commonest genres, one in each run
 
 
 @click.command()
 @click.option("--songs", default=20_000)
 @click.option("--lines", default=100_000)
-@click.option("--music", type=click.Path(exists=True, path_type=Path))
-def main(songs: int, lines: int, music: Path | None) -> None:
-    if music:
-        learning(music)
-        return
+def main(songs: int, lines: int) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         os.environ["SEGUE_HOME"] = str(Path(temporary, "home"))
         speed(Path(temporary), songs, lines)
@@ -101,51 +86,6 @@ def _transcoded(songs: list[Details], desktop: Path, player: Path) -> Catalogue:
     catalogue.state.mkdir(parents=True)
     catalogue.save(entries, [], Survey())
     return catalogue
-
-
-def learning(music: Path) -> None:
-    scan_only(music)
-    collection = collect(read_catalogue(music))
-    genres = {song.id: set(each) for song, each in zip(collection.songs, collection.truth.genres, strict=True)}
-    commonest = [genre for genre, _ in Counter(g for each in genres.values() for g in each).most_common(_DISLIKED)]
-    runs: dict[str | None, list[tuple[float, float, float]]] = {genre: [] for genre in [*commonest, None]}
-    for seed in range(3):
-        for rows in collection.folds(seed):
-            model = train_on(collection.hiding(rows))
-            for disliked, results in runs.items():
-                with tempfile.TemporaryDirectory() as folder:
-                    export_songs(collection, rows, model, Path(folder))
-                    with segue.open(folder) as library:
-                        results.append(_listen(library, genres, disliked, seed))
-    click.echo(f"After {_LISTENS} songs. Share of the skipped genre among songs of the new mixes that were not heard:")
-    click.echo(f"{'listener skips':24} {'no history':>10} {'history':>8} {'corners resting':>16}")
-    for disliked, results in runs.items():
-        without, learned, resting = map(fmean, zip(*results, strict=True))
-        shares = f"{without:10.1%} {learned:8.1%}" if disliked else " " * 19
-        click.echo(f"{disliked or 'only by mistake':24} {shares} {resting:16.1%}")
-
-
-def _listen(
-    library: segue.Library, genres: dict[int, set[str]], disliked: str | None, seed: int
-) -> tuple[float, float, float]:
-    """The disliked share of the next mixes without the history and with it, and the share of corners at rest."""
-
-    def mixed(random_seed: int) -> list[Song]:
-        return [song for mix in make_mixes(library, lambda _: True, random_seed) for song in mix.songs]
-
-    chance = random.Random(seed)
-    heard, control = chance.sample(mixed(seed), _LISTENS), mixed(seed + 100)
-    skips = [(disliked in genres[song.id]) != (chance.random() < ERROR_RATE) for song in heard]
-    library.history.record(
-        Play(song, 5 if skip else song.duration, time=time.time() - 86400)
-        for song, skip in zip(heard, skips, strict=True)
-    )
-    after = make_mixes(library, lambda _: True, seed + 100)
-
-    def share(songs: list[Song]) -> float:
-        return fmean(disliked in genres[song.id] for song in songs if song not in heard and genres[song.id])
-
-    return share(control), share([song for mix in after for song in mix.songs]), fmean(not mix.songs for mix in after)
 
 
 if __name__ == "__main__":

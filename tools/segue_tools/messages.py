@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+_READABLE = 10  # names in a sentence
+
 
 class Progress:
     """Says nothing. The command line's subclass draws a bar."""
@@ -24,4 +26,7 @@ def some(count: int, noun: str) -> str:
 
 
 def first_of(names: Sequence[str]) -> str:
-    return ", ".join(names[:2]) + (f" and {len(names) - 2:,} more" if len(names) > 2 else "")
+    """List names in full, unless there are too many to read."""
+    if len(names) <= _READABLE:
+        return ", ".join(names)
+    return f"{', '.join(names[: _READABLE // 2])} and {len(names) - _READABLE // 2:,} more, which --json lists"

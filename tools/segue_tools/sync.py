@@ -32,7 +32,8 @@ from segue_tools.home import Synced
 from segue_tools.messages import QUIET, Progress
 from segue_tools.players.drive import find_drive
 from segue_tools.players.matching import songs_on
-from segue_tools.players.playlist_files import Mixes, check_mixes, place_for, write_mixes
+from segue_tools.players.mixes import has_saved_mixes, write_mixes
+from segue_tools.players.playlist_files import Mixes, check_mixes
 from segue_tools.players.plays import import_plays
 from segue_tools.players.report import Finished, Matched
 from segue_tools.teach.lesson import Lesson, update_lesson
@@ -70,7 +71,7 @@ def sync(
     """
     require_folder(music)
     synced = choose_destination(music, to=to, index=index, probe=not dry_run)
-    played = synced.folder if synced.player else synced.music
+    played = synced.folder if synced.player else music
     find_drive(played, rockbox)
     if mixes:
         check_mixes(mixes)
@@ -164,14 +165,16 @@ def exchange_with_player(
 
     With a `stand_in` from `copy_of_export`, nothing else is written.
     """
-    music, dry_run = music.resolve(), stand_in is not None
+    typed, music, dry_run = music, music.resolve(), stand_in is not None
     drive = find_drive(music, rockbox)
-    if not (drive or mixes):
+    gets_mixes = mixes or ((to_player or drive) and has_saved_mixes(folder))
+    if not (drive or gets_mixes):
         return Finished(dry_run, logging="no log" if to_player else None)
     with segue.open(stand_in or folder) as library:
         imported = import_plays(library, music, drive, former_ids or {}) if drive else None
-        place = mixes and place_for(mixes, folder, music, drive, to_player=to_player)
-        mixed = write_mixes(library, place, dry_run) if place else None
+        mixed = None
+        if gets_mixes:
+            mixed = write_mixes(library, mixes, folder, typed, drive, to_player=to_player, dry_run=dry_run)
     if drive:
         return Finished(dry_run, "off" if drive.runs_rockbox and not drive.is_logging else "on", imported, mixed)
     return Finished(dry_run, "no log" if to_player else None, None, mixed)

@@ -15,13 +15,15 @@ from segue.mpd.status import Status
 
 _TIMEOUT_SECONDS = 30  # as mpc's
 _NEEDED = {"status", "idle", "addid", "deleteid", "prioid", "playid"}
-_CHANNEL = "segue"
+_WATCHED = ["player", "playlist", "options", "database", "sticker", "stored_playlist", "message"]
+
+CHANNEL = "segue"  # a running radio listens here
 
 
 class Connection(MPDClient):  # type: ignore[misc]  # python-mpd2 3.1.1 has no types
     """When it breaks it raises MPDError, never OSError, which is left to mean trouble with the library."""
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, *, only_reads: bool = False) -> None:
         super().__init__()
         self.address = address
         self.timeout = _TIMEOUT_SECONDS
@@ -35,18 +37,19 @@ class Connection(MPDClient):  # type: ignore[misc]  # python-mpd2 3.1.1 has no t
             raise SegueError(f"{address} is not an MPD's address. Check --host and MPD_HOST.") from error
         try:
             self._wfile.reconfigure(errors="surrogateescape")
-            self._log_in()
+            self._log_in({"status"} if only_reads else _NEEDED)
         except BaseException:
             self.hang_up()
             raise
 
-    def _log_in(self) -> None:
+    def _log_in(self, needed: set[str]) -> None:
         if self.address.password:
             try:
                 self.password(self.address.password)
             except CommandError:
                 raise SegueError(f"MPD at {self.address} refused the password. Check MPD_HOST.") from None
-        if not _NEEDED.issubset(self.commands()):
+        self.allowed = set(self.commands())
+        if not needed <= self.allowed:
             raise SegueError(
                 f"MPD at {self.address} does not let Segue change the queue. "
                 "Set MPD_HOST to PASSWORD@HOST, with a password that may read, add and control."
@@ -67,14 +70,14 @@ class Connection(MPDClient):  # type: ignore[misc]  # python-mpd2 3.1.1 has no t
 
     def announce(self) -> bool:
         """Show other clients that a radio is here, and return whether one already was."""
-        taken = _CHANNEL in self.channels()
-        self.subscribe(_CHANNEL)
+        taken = CHANNEL in self.channels()
+        self.subscribe(CHANNEL)
         return taken
 
-    def wait(self, seconds: float, alarm: socket.socket) -> list[str]:
+    def wait(self, seconds: float, alarm: socket.socket | None = None) -> list[str]:
         """Wait until MPD changes, the time is up or `alarm` can be read. Returns what changed."""
-        self._write_command("idle", ["player", "playlist", "options", "database"])
-        select.select([self.fileno(), alarm.fileno()], [], [], seconds)
+        self._write_command("idle", _WATCHED)
+        select.select([self.fileno(), *([alarm.fileno()] if alarm else [])], [], [], seconds)
         self._write_command("noidle")  # MPD ignores it if it has answered already
         return [subsystem for _, subsystem in self._parse_pairs(self._read_lines())]
 
@@ -112,6 +115,10 @@ class Connection(MPDClient):  # type: ignore[misc]  # python-mpd2 3.1.1 has no t
         for place, entry in zip(numbers, numbers, strict=True):
             self._queue[place : place + 1] = array("I", [entry])
 
+    def duration_of(self, uri: str) -> float | None:
+        """Look up the seconds of a song in MPD's database: 0 when unknown, and None when it is not there."""
+        return next((float(song.get("duration", 0)) for song in self.find("file", uri)), None)
+
     def uri_of(self, entry: int) -> str | None:
         with unless(FailureResponseCode.NO_EXIST):
             return str(self.playlistid(entry)[0]["file"])
@@ -131,9 +138,9 @@ class unless:
         return isinstance(error, CommandError) and error.errno in self._codes
 
 
-def connect(addresses: Sequence[Address]) -> Connection:
+def connect(addresses: Sequence[Address], *, only_reads: bool = False) -> Connection:
     """Connect to the first address that answers."""
     for address in addresses[:-1]:
         with contextlib.suppress(MPDError):
-            return Connection(address)
-    return Connection(addresses[-1])
+            return Connection(address, only_reads=only_reads)
+    return Connection(addresses[-1], only_reads=only_reads)

@@ -5,15 +5,15 @@ import time
 from collections.abc import Callable, Iterator
 
 from segue.errors import SegueError
-from segue.library import Library
 from segue.mpd import endings
 from segue.mpd.connection import Connection
+from segue.mpd.dial import Dial, answer
 from segue.mpd.picks import Picks
 from segue.mpd.report import Report
 from segue.mpd.roots import Roots
 from segue.mpd.station import Station
 from segue.mpd.status import Status
-from segue.radio import Radio
+from segue.mpd.verdicts import Verdicts
 from segue.song import Song
 
 _REFRESH_SECONDS = 10.0  # a quiet look corrects our reckoning, and brings in a new export or a ban
@@ -25,12 +25,13 @@ _MAX_MISSES = 200  # picks that MPD does not have, for each song that plays
 
 
 class Follower:
-    def __init__(self, library: Library, tune: Callable[[Song | None], Radio], report: Report, *, why: bool) -> None:
-        """Follow MPD with the radios that `tune` starts from a seed."""
-        self._tune = tune
+    def __init__(self, dial: Dial, report: Report, *, why: bool) -> None:
+        """Follow MPD with the radios that `dial` starts."""
+        self._dial = dial
         self._report = report
         self._why = why
-        self._roots = Roots(library)
+        self._roots = Roots(dial.library)
+        self._verdicts = Verdicts(dial.library, self._roots, remember=dial.remember)
         self._picks = Picks()
         self._station: Station | None = None
         self._status = Status()
@@ -47,6 +48,7 @@ class Follower:
 
         How a song ended while we were away is not known, and teaches nothing.
         """
+        self._take_verdicts(mpd, live=False)
         now = mpd.look()
         self._picks.recognise(mpd, now)
         if now.stopped or now.uri != self._status.uri or self._picks.is_new_queue(now):
@@ -75,6 +77,10 @@ class Follower:
             self._misses = self._plan_expires = 0
             with self._noting_trouble():
                 self._station.bring_all_back()
+        if "sticker" in changed or "stored_playlist" in changed:
+            self._take_verdicts(mpd, live=True)
+        if "message" in changed:
+            self._take_messages(mpd)
         was_playing, self._restarted = self._restarted or not before.stopped, False
         self._respond(mpd, now, was_playing=was_playing)
 
@@ -101,6 +107,24 @@ class Follower:
             self._picks.withdraw(mpd)  # the added song was to play next, and MPD now moves on to it
             return mpd.look()
         return now
+
+    def _take_verdicts(self, mpd: Connection, *, live: bool) -> None:
+        with self._noting_trouble():
+            for song, verdict in self._verdicts.take_in(mpd, self._station.radio if self._station else None, live=live):
+                self._report.judged(song, verdict)
+                self._plan_expires = 0
+
+    def _take_messages(self, mpd: Connection) -> None:
+        for message in mpd.readmessages():
+            try:
+                self._dial.change(message.get("message", ""), self._station.radio if self._station else None)
+            except (SegueError, OSError) as error:
+                self._report.note(f"The radio stays as it was: {error}")
+                answer(mpd, None)
+            else:
+                self._report.note(str(self._dial))
+                self._misses = self._plan_expires = 0
+                answer(mpd, self._dial)
 
     def _notice_ending(self, before: Status, now: Status) -> None:
         song = self._song
@@ -140,13 +164,13 @@ class Follower:
         song = self._roots.song(now.uri, now.duration) if now.whole_file else None
         chosen = now.entry not in self._picks and now.entry not in self._picks.heard
         if song and (not self._station or (chosen and not self._station.seeded)):
-            self._station = Station(self._tune(song), seeded=True)
+            self._station = Station(self._dial.tune(song), seeded=True)
         elif song and self._station:
             self._station.begin(song, chosen=chosen)
         elif now.whole_file:
             self._report.note(f"Segue does not know {now.uri}, and passes over it. If it is new, run `segue sync`.")
         if not self._station and "://" not in now.uri:  # a queue of streams alone is no start for a radio
-            self._station = Station(self._tune(None), seeded=False)
+            self._station = Station(self._dial.tune(None), seeded=False)
         if now.entry is not None:
             self._picks.heard.add(now.entry)
         self._begun, self._song = True, song

@@ -1,10 +1,13 @@
-"""The options of `segue mpd` and `python -m segue.mpd`."""
+"""The options of `segue mpd` and `python -m segue.mpd`, and of the messages that change a running radio."""
 
 import argparse
-import math
 import re
-from typing import NoReturn
+import shlex
+from collections.abc import Callable
+from typing import Any, NoReturn
 
+from segue.errors import SegueError
+from segue.filters import FILTERS, Filter
 from segue.rules import MOODS
 
 SUMMARY = "Keep MPD's queue fed by a radio that learns from the skip button."
@@ -26,12 +29,17 @@ class _Parser(argparse.ArgumentParser):
         return options
 
 
+class _MessageParser(_Parser):
+    def error(self, message: str) -> NoReturn:
+        raise SegueError(f"{message.removesuffix('.')}.")
+
+
 def parse(arguments: list[str], program: str) -> argparse.Namespace:
     parser = _Parser(
         prog=program,
         usage="%(prog)s [OPTIONS]",
         description=f"{SUMMARY}\nPlay a song in any MPD client, and the radio goes on from there.",
-        epilog=f"example:\n  {program} --library ~/Music --why",
+        epilog=f"examples:\n  {program} --library ~/Music --why\n  {program} --library ~/Music --change --mood calm",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
@@ -42,22 +50,48 @@ def parse(arguments: list[str], program: str) -> argparse.Namespace:
     add("--guest", action="store_true", help="Read and write no history. Skips still steer this run.")
     add("--why", action="store_true", help="Explain each pick.")
     add("--json", action="store_true", help="Print each song and each ending as a line of JSON.")
-    add("--mood", choices=MOODS, help="Only the calmer or the livelier songs.")
-    add("--within", action="append", default=[], metavar="FOLDER", help="Only songs of this folder.")
-    add("--outside", action="append", default=[], metavar="FOLDER", help="No songs of this folder.")
-    add("--genre", action="append", default=[], help="Only this genre.")
-    add("--not-genre", action="append", default=[], metavar="GENRE", help="Not this genre.")
-    add("--variety", type=_share, metavar="0-1", help="From strict to adventurous.")
-    add("--random-seed", type=int, metavar="N", help="The same number gives the same songs.")
-    add("--any-length", action="store_true", help="Let in songs under 20 seconds or over 30 minutes.")
+    add("--change", action="store_true", help="Give this mood or these filters to the radio that is running, and exit.")
+    _add_filters(parser)
     return parser.parse(arguments)
 
 
-def _share(text: str) -> float:
+def parse_message(message: str) -> argparse.Namespace:
+    """Parse a mood and filters that a client sent. A mood may stand alone, and so may "clear"."""
+    parser = _MessageParser(add_help=False, allow_abbrev=False)
+    _add_filters(parser)
+    word = message.strip().lower()
     try:
-        share = float(text)
-    except ValueError:
-        share = math.nan
-    if not 0 <= share <= 1:
-        raise argparse.ArgumentTypeError("give a number from 0 to 1")
-    return share
+        return parser.parse(
+            ["--mood", word] if word in MOODS else ["--clear"] if word == "clear" else shlex.split(message)
+        )
+    except ValueError as error:
+        raise SegueError(f"{error}.") from error
+
+
+def typed_filters(options: argparse.Namespace) -> dict[str, Any]:
+    """Collect the mood and the filters that were given."""
+    values = {key: getattr(options, key) for key in ("mood", *(each.key for each in FILTERS))}
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _add_filters(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--clear", action="store_true", help="With --change: first drop the radio's mood and filters.")
+    add("--mood", choices=MOODS, help="Keep to a mood.")
+    for each in FILTERS:
+        if each.metavar:
+            action = "append" if each.many else "store"
+            add(f"--{each.name}", action=action, type=_checker(each), metavar=each.metavar, help=each.help)
+        else:
+            add(f"--{each.name}", action=argparse.BooleanOptionalAction, help=each.help)
+
+
+def _checker(option: Filter) -> Callable[[str], str]:
+    def check(text: str) -> str:
+        try:
+            option.parse(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(error) from error
+        return text
+
+    return check

@@ -31,6 +31,10 @@ class Report:
             line += f", counted as: {reaction}"
         self._print(line, event="ended", path=song.path, seconds=round(position, 1), ending=ending, reaction=reaction)
 
+    def judged(self, song: Song, verdict: str) -> None:
+        """Report a love or a ban from a client, or that one was "lifted"."""
+        self._print(f"{verdict.capitalize()}: {song.name}", event="judged", path=song.path, verdict=verdict)
+
     def note(self, text: str) -> None:
         _write(text, sys.stderr)
 

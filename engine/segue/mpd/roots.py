@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from segue.library import Library
+from segue.mpd.connection import Connection
 from segue.song import Song
 
 _SAMPLE = 64  # songs whose folders are tried as MPD's music directory
+_NAMESAKES = 200  # files of one name that are tried as a song
 _SAME_SECONDS = 2.0  # decoders differ a little on a song's length
 
 
@@ -45,6 +47,29 @@ class Roots:
         fitting = [root for root in roots if song.path.startswith(root.in_library)]
         return [root.in_mpd + rest for root in fitting for rest in _spellings(song.path.removeprefix(root.in_library))]
 
+    def look_up(self, mpd: Connection, song: Song) -> str | None:
+        """Find a song in MPD's database, with no need for one to be playing."""
+        if "\n" in song.path:
+            return None
+        if uri := next((uri for uri in self.uris(song, "") if mpd.duration_of(uri) is not None), None):
+            return uri
+        if len(self._known) > 1:
+            return None
+        for tail in _spellings("/".join(song.path.split("/")[-2:])):
+            for found in mpd.search("file", tail, "window", f"0:{_NAMESAKES}"):
+                if self.song(found["file"], float(found.get("duration", 0))) == song:
+                    return str(found["file"])
+        return None
+
+    def find_root(self, mpd: Connection) -> Root | None:
+        """Work out how the two folders lie from MPD's database, if it has any of the library."""
+        found = any(self.look_up(mpd, song) for song in self._sample())
+        return self._known[-1] if found else None
+
+    def _sample(self) -> Iterator[Song]:
+        count = len(self._library)
+        return map(self._library.song_at, range(0, count, count // _SAMPLE + 1))
+
     def _under(self, root: Root, uri: str) -> Song | None:
         if not uri.startswith(root.in_mpd):
             return None
@@ -53,8 +78,7 @@ class Roots:
 
     def _guesses(self, uri: str) -> Iterator[Root]:
         yield from (Root(folder, "") for folder in _folders(uri))
-        count = len(self._library)
-        paths = (self._library.song_at(index).path for index in range(0, count, count // _SAMPLE + 1))
+        paths = (song.path for song in self._sample())
         yield from (Root("", folder) for folder in sorted({folder for path in paths for folder in _folders(path)}))
 
 

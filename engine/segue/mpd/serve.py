@@ -29,7 +29,9 @@ def serve(addresses: Sequence[Address], follower: Follower, report: Report) -> N
             try:
                 mpd = connect(addresses)
                 if mpd.announce() and not joined:  # later, the other may be our own lost connection
-                    raise SegueError(f"Another Segue already feeds MPD at {mpd.address}. Stop that one first.")
+                    raise SegueError(
+                        f"Another Segue already feeds MPD at {mpd.address}. Stop that one first, or use --change."
+                    )
                 report.note(f"Following MPD at {mpd.address}. The radio goes on from the songs that you play.")
                 follower.join(mpd)
                 joined, complained, delay = True, False, _FIRST_RETRY_SECONDS

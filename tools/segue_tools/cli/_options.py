@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 import sys
 import threading
 from collections.abc import Iterable
@@ -12,6 +11,7 @@ from typing import Any
 
 import click
 
+from segue import Library, Song
 from segue.text import plain
 from segue_tools.cli._output import print_json
 
@@ -32,6 +32,7 @@ jobs_option = click.option(
     metavar="N",
     help="Songs to analyse at once. Default: one a core, up to 8.",
 )
+playing_option = click.option("--playing", is_flag=True, help="Take the song that MPD is playing as SONG.")
 retry_option = click.option("--retry", is_flag=True, help="Try again the files that were left out before.")
 
 
@@ -53,23 +54,20 @@ class Number(click.FloatRange):
         return number
 
 
-def span(value: str) -> tuple[int, int]:
-    """Parse whole numbers as "1970-1979", "1985", "120-" or "-90"."""
-    match = re.fullmatch(r"\s*(\d{0,5})\s*(?:(-|–|\.\.)\s*(\d{0,5})\s*)?", value)
-    if not match or not (match[1] or match[3]):
-        raise click.BadParameter(f"{value!r} is not a range such as 90-120, 120- or -90.")
-    low, high = int(match[1] or 0), int(match[3] or 99999) if match[2] else int(match[1])
-    if low > high:
-        raise click.BadParameter(f"{value!r} ends before it starts. Write both ends in full.")
-    return low, high
+def playing_song(library: Library) -> Song:
+    from segue.mpd import remote  # late: the MPD client takes a while to import
+
+    return remote.playing_song(library)
+
+
+def report_json(report: Any) -> dict[str, Any]:
+    return asdict(report, dict_factory=lambda pairs: {k: str(v) if isinstance(v, Path) else v for k, v in pairs})
 
 
 def show(report: Any, lines: Iterable[str], as_json: bool) -> None:
     """Print a report, which is a dataclass, as JSON or as these lines."""
     if as_json:
-        print_json(
-            asdict(report, dict_factory=lambda pairs: {k: str(v) if isinstance(v, Path) else v for k, v in pairs})
-        )
+        print_json(report_json(report))
     else:
         for line in lines:
             click.echo(plain(line))

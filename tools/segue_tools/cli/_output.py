@@ -33,7 +33,7 @@ def song_line(song: segue.Song) -> str:
     return plain((song.name if song.artist else song.path) + genre)
 
 
-class _Messages(Progress):
+class Messages(Progress):
     def say(self, message: str) -> None:
         click.echo(plain(message), err=True)
 
@@ -72,7 +72,7 @@ def showing_progress() -> Iterator[Progress]:
             with bar.display:
                 yield bar
         else:
-            yield _Messages()
+            yield Messages()
     except KeyboardInterrupt:
         click.echo("Stopped. The work done so far is kept: run the same command to go on.", err=True)
         sys.exit(130)

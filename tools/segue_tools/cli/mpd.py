@@ -6,6 +6,7 @@ import click
 
 from segue.mpd.options import SUMMARY
 from segue_tools.cli._library import library_folder
+from segue_tools.cli._output import Messages
 
 
 @click.command(
@@ -16,9 +17,15 @@ from segue_tools.cli._library import library_folder
 )
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def command(arguments: tuple[str, ...]) -> None:
+    from segue import Library, Song
     from segue.mpd.command import main
 
     def locate(folder: str | None) -> str:
         return str(library_folder(Path(folder) if folder else None))
 
-    raise click.exceptions.Exit(main(list(arguments), program="segue mpd", locate=locate))
+    def read_playlist(library: Library, path: str) -> list[Song]:
+        from segue_tools.mixes import request
+
+        return request.read_playlist(library, path, Messages())
+
+    raise click.exceptions.Exit(main(list(arguments), program="segue mpd", locate=locate, read_playlist=read_playlist))

@@ -6,12 +6,13 @@ import click
 
 from segue.text import plain
 from segue_tools.cli._library import find_song, library_option, open_library
-from segue_tools.cli._options import Number
+from segue_tools.cli._options import Number, playing_option, playing_song
 from segue_tools.cli._output import json_option, print_json, song_json, song_line
 
 
 @click.command("similar")
-@click.argument("song", nargs=-1, required=True)
+@click.argument("song", nargs=-1)
+@playing_option
 @click.option("-n", "--count", default=10, type=click.IntRange(0), metavar="N", help="How many songs (10).")
 @click.option("--exact", is_flag=True, help="Compare with every song, not only those in the nearest cells.")
 @click.option("--why", is_flag=True, help="Say what each has in common with SONG.")
@@ -25,7 +26,14 @@ from segue_tools.cli._output import json_option, print_json, song_json, song_lin
 @library_option
 @json_option
 def command(
-    song: tuple[str, ...], count: int, exact: bool, why: bool, tags: float, library: Path | None, as_json: bool
+    song: tuple[str, ...],
+    playing: bool,
+    count: int,
+    exact: bool,
+    why: bool,
+    tags: float,
+    library: Path | None,
+    as_json: bool,
 ) -> None:
     """List the songs that sound most like SONG.
 
@@ -37,8 +45,10 @@ def command(
       segue similar miles so what -n 5 --why
     """
     name = " ".join(song)
+    if bool(name) == playing:
+        raise click.UsageError("Give either a SONG or --playing.")
     with open_library(library, name) as songs:
-        seed = find_song(songs, name)
+        seed = playing_song(songs) if playing else find_song(songs, name)
         if tags:
             from segue_tools.labels.blend import similar_with_tags
 

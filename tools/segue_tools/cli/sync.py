@@ -1,15 +1,30 @@
-from pathlib import Path
-from typing import Any
+import shlex
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from segue.errors import SegueError
-from segue_tools.cli._options import FOLDER, index_option, jobs_option, music_argument, retry_option, show, to_option
-from segue_tools.cli._output import json_option, showing_progress
+from segue.text import plain
+from segue_tools.cli._options import (
+    FOLDER,
+    index_option,
+    jobs_option,
+    last_music_argument,
+    report_json,
+    retry_option,
+    show,
+    to_option,
+)
+from segue_tools.cli._output import json_option, print_json, showing_progress
+
+if TYPE_CHECKING:
+    from segue_tools.sync import SyncReport
+
+_NOTHING_EXPORTED = "No file could be analysed, so nothing was exported."
 
 
 @click.command()
-@music_argument
+@last_music_argument
 @to_option
 @index_option
 @jobs_option
@@ -24,28 +39,80 @@ from segue_tools.cli._output import json_option, showing_progress
 @click.option("--rockbox", type=FOLDER, metavar="DRIVE", help="The drive with .rockbox, if the music is on a card.")
 @click.option("--dry-run", is_flag=True, help="Say what would change, and write only the desktop's own state.")
 @json_option
-def command(
-    music: Path, playlists: bool, playlist_folder: Path | None, playlist_root: str | None, as_json: bool, **options: Any
-) -> None:
+def command(as_json: bool, **options: Any) -> None:
     """Analyse a music folder and write .segue/ for the player.
 
     It scans, trains and exports, each only as far as something has changed. No music file is ever altered, and it
     can be stopped at any moment without losing work.
+
+    With no MUSIC, it does the last sync again with its options, and that of each player that is plugged in.
 
     \b
     Examples:
       segue sync ~/Music
       segue sync ~/Music --to /media/player/Music --playlists
       segue sync /mnt/share/music --index ~/music-index
+      segue sync
     """
+    from segue_tools import home, summary
+
+    if not (options["music"] or options["to"] or options["index"]):
+        _again({key: value for key, value in options.items() if value not in (None, False)}, as_json)
+        return
+    report = _sync(options | {"music": options["music"] or home.choose_music(None)})
+    show(report, summary.of_sync(report), as_json)
+    if not report.export:
+        raise SegueError(_NOTHING_EXPORTED)
+
+
+def _again(changes: dict[str, Any], as_json: bool) -> None:
+    """Repeat the last syncs, with these changes to their options. One that fails does not stop the others."""
     from segue_tools import summary
+    from segue_tools.cli._again import syncs_to_repeat
+
+    syncs, away = syncs_to_repeat()
+    if not syncs:
+        raise SegueError(f"Nothing to sync, since this is out of reach: {', '.join(map(str, away))}. Plug it in.")
+    if len(syncs) > 1 and (ambiguous := sorted(changes.keys() & {"playlist_folder", "playlist_root", "rockbox"})):
+        raise click.UsageError(f"Name MUSIC, so that --{ambiguous[0].replace('_', '-')} is for one sync alone.")
+    reports, failed = [], False
+    for options in (each | changes for each in syncs):
+        click.echo(plain(f"segue sync {_command_line(options)}"), err=True)
+        try:
+            reports.append(report := _sync(options))
+            if not as_json:
+                show(report, summary.of_sync(report), as_json)
+            if not report.export:
+                raise SegueError(_NOTHING_EXPORTED)
+        except (SegueError, OSError) as error:
+            click.echo(plain(f"Error: {error}"), err=True)
+            failed = True
+    if away:
+        click.echo(plain(f"Not plugged in: {', '.join(map(str, away))}."), err=True)
+    if as_json:
+        print_json(list(map(report_json, reports)))
+    if failed:
+        raise click.exceptions.Exit(1)
+
+
+def _command_line(options: dict[str, Any]) -> str:
+    from segue.filters import as_arguments
+
+    given = {key: value for key, value in options.items() if key != "music" and value is not False}
+    return shlex.join([str(options["music"]), *as_arguments(given)])
+
+
+def _sync(options: dict[str, Any]) -> "SyncReport":
+    from segue_tools.cli._again import remember_options
     from segue_tools.players.playlist_files import Mixes
     from segue_tools.sync import sync
 
-    wants_mixes = playlists or playlist_folder or playlist_root is not None
-    mixes = Mixes(playlist_folder, playlist_root) if wants_mixes else None
+    rest = dict(options)
+    wanted, folder, root = (rest.pop(key, None) for key in ("playlists", "playlist_folder", "playlist_root"))
     with showing_progress() as progress:
-        report = sync(music, mixes=mixes, progress=progress, **options)
-    show(report, summary.of_sync(report), as_json)
-    if not report.export:
-        raise SegueError("No file could be analysed, so nothing was exported.")
+        report = sync(
+            mixes=Mixes(folder, root) if wanted or folder or root is not None else None, progress=progress, **rest
+        )
+    if report.export and not report.dry_run:
+        remember_options(report.synced, options)
+    return report

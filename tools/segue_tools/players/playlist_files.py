@@ -5,7 +5,6 @@ edited or renamed no longer matches, and is the listener's from then on; no reco
 lost.
 """
 
-import datetime
 import itertools
 import os
 import re
@@ -21,7 +20,7 @@ from segue.text import simplify_path
 from segue_tools import m3u
 from segue_tools.files import replace_file
 from segue_tools.players.drive import Drive, ResumePoint, in_halves, path_on_player, rockbox_plays
-from segue_tools.players.report import Mixed, Shelved
+from segue_tools.players.report import Shelved
 
 DEFAULT_FOLDER = "Segue Mixes"
 ROCKBOX_PATH_BYTES = 259
@@ -178,17 +177,3 @@ def check_mixes(mixes: Mixes) -> None:
         nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
             raise SegueError(f"Cannot write playlists in {folder}. Name a folder that you can write in.")
-
-
-def write_mixes(library: Library, place: Place, dry_run: bool) -> Mixed:
-    """Make fresh mixes, and put them in their place."""
-    from segue_tools.players.mixes import make_mixes
-
-    # New each day and after any listening, so a dry run foretells the real one and a second sync rewrites nothing.
-    mixes = make_mixes(library, place.fits, datetime.date.today().toordinal() << 32 | library.history.position)
-    return Mixed(
-        folder=place.folder,
-        files=shelve(library, place, [(mix.name, mix.songs) for mix in mixes if mix.songs], dry_run=dry_run),
-        resting=[mix.name for mix in mixes if not mix.songs],
-        unlistable=[song.path for song in library.songs() if not place.fits(song)],
-    )

@@ -65,7 +65,7 @@ class Shelved:
 class Mixed:
     folder: Path
     files: Shelved
-    resting: list[str]  # corners with no mix, since they were mostly skipped
+    empty: dict[str, str]  # saved mixes that have no songs here, and why
     unlistable: list[str]  # songs that the player can't play, or whose paths no playlist there can hold
 
 
@@ -120,13 +120,12 @@ class Finished:
         elif files.unchanged:
             lines = [f"The playlists in {mixed.folder} are up to date."]
         else:
-            lines = ["No playlists: every song is skipped, banned or can't be listed."]
-        if mixed.resting:
-            lines.append(f"Resting, as you mostly skipped it: {first_of(mixed.resting)}.")
+            lines = ["No playlists: every mix is hidden, or every song is banned or can't be listed."]
+        lines += [f'No "{name}" here: {why}' for name, why in mixed.empty.items()]
         if files.removed:
-            lines.append(f"{self._did('Removed', 'remove')}, as out of date: {first_of(files.removed)}.")
+            lines.append(f"{self._did('Removed', 'remove')}, as out of date: {', '.join(files.removed)}.")
         if files.kept:
-            lines.append(f"Kept, as you edited or renamed it: {first_of(files.kept)}.")
+            lines.append(f"Kept, as you edited or renamed it: {', '.join(files.kept)}.")
         if mixed.unlistable:
             songs = some(len(mixed.unlistable), "song")
             why = "a format that the player lacks, or a path too long for it or with a line break or backslash"
