@@ -15,7 +15,9 @@ from segue_tools.mixes.saved import name_key
 SCREEN = 20  # characters
 
 _SAMPLE = 500  # songs that name a corner
-_GENRE_SHARE, _OTHER_SHARE = 0.4, 0.6  # of a corner, that its one or two names must cover; genre tags are often lacking
+_CLEAR, _VAGUE = 0.6, 0.3  # of a corner's songs, that its one or two subjects cover
+_TAGGED = 0.3  # of a corner's songs, for their genres to speak for the rest
+_NOTABLE = 0.1  # of a corner's songs, for an artist or a lesser genre to tell it from its rivals
 _ENERGY_APART, _TEMPO_APART = 0.05, 10  # between two corners' medians, for a listener to hear it
 
 
@@ -23,6 +25,7 @@ _ENERGY_APART, _TEMPO_APART = 0.05, 10  # between two corners' medians, for a li
 class _Corner:
     songs: Sequence[Song]
     subjects: list[str]  # the one or two things that most of its songs are
+    genres: list[str]  # the commonest in its tags
     words: list[str]
     energy: float
     tempo: float
@@ -59,22 +62,28 @@ def _sample(songs: Sequence[Song]) -> Sequence[Song]:
 def _describe(songs: Sequence[Song], folders: dict[Song, tuple[str, ...]]) -> _Corner:
     words = [word.title() for word in typical_words(songs)]
     styles = [word for word in words if word.lower() in STYLE_WORDS]
-    with_genres = [song for song in songs if song.genre]
-    tagged = [song for song in with_genres if not song.genre_is_guess]
+    tagged = [song for song in songs if song.genre and not song.genre_is_guess]
+    genres = [genre for song in tagged for genre in song.genre.split(";")]
+    speaking = max(len(tagged), _TAGGED * len(songs))
     subjects = (
-        _leaders((genre for song in tagged for genre in song.genre.split(";")), _GENRE_SHARE * len(songs))
-        or _leaders((song.artist for song in songs), _OTHER_SHARE * len(songs))
-        or _leaders((folder for song in songs for folder in folders[song]), _OTHER_SHARE * len(songs))
+        _leaders(genres, _CLEAR * speaking)
+        or _leaders((song.artist for song in songs), _CLEAR * len(songs))
+        or _leaders((folder for song in songs for folder in folders[song]), _CLEAR * len(songs))
+        or _leaders(genres, _VAGUE * speaking)
         or styles[:2]
-        or _leaders((genre for song in with_genres for genre in song.genre.split(";")), _GENRE_SHARE * len(songs))
+        or _leaders((genre for song in songs for genre in song.genre.split(";")), _VAGUE * len(songs))
     )
+    common = [genre for genre, count in _commonest(genres) if count >= _NOTABLE * speaking]
+    subjects, common = ([name[:1].upper() + name[1:] for name in names] for names in (subjects, common))
     energy, tempo = median(song.energy for song in songs), median([song.tempo for song in songs if song.tempo] or [0])
-    return _Corner(songs, subjects, [word for word in words if word not in styles], energy, tempo)
+    return _Corner(songs, subjects, common, [word for word in words if word not in styles], energy, tempo)
 
 
 def _choices(corner: _Corner, rivals: Sequence[_Corner], mood: str) -> Iterator[str]:
     """Yield names for a corner, the most telling first. Its `rivals` have the same main subject."""
-    artists = [artist for artist, _ in _commonest(song.artist for song in corner.songs)] or [corner.songs[0].title]
+    counts = _commonest(song.artist for song in corner.songs)
+    artists = [artist for artist, _ in counts] or [corner.songs[0].title]
+    main = [artist for artist, count in counts if count >= _NOTABLE * len(corner.songs)]
     subject = _cut(corner.subjects[0]) if corner.subjects else ""
     if subject:
         both = " & ".join(corner.subjects)
@@ -82,12 +91,15 @@ def _choices(corner: _Corner, rivals: Sequence[_Corner], mood: str) -> Iterator[
             yield from (f"{mood} {both}".strip(), both)
         yield from (f"{quality} {subject}" for quality in _qualities(corner, rivals, mood))
         yield subject
-        yield from (f"{subject} - {artist}" for artist in artists[:5] if artist != subject)
+        yield from (f"{subject} - {artist}" for artist in main if artist != subject)
+        yield from (f"Like {artist}" for artist in main)
+        yield from (f"{subject} & {genre}" for genre in corner.genres if genre != subject)
+        yield f"More {subject}"
     else:
         yield from (f"{mood} {word}".strip() for word in corner.words)
-    likes = [f"{mood} like {artist}" for artist in artists[:3] if mood] + [f"Like {artist}" for artist in artists[:5]]
+    likes = [f"Like {artist}" for artist in artists[:5]]
     yield from likes
-    yield from map(_cut, likes[-1:])
+    yield from map(_cut, likes[:1])
     yield from (f"{_cut(subject or 'Mix', SCREEN - 4)} {number}" for number in itertools.count(2))
 
 
@@ -102,7 +114,7 @@ def _qualities(corner: _Corner, rivals: Sequence[_Corner], mood: str) -> Iterato
     if mood != "Calm" and all(corner.energy > rival.energy + _ENERGY_APART for rival in rivals):
         yield "Lively" if mood else "Bolder"
     decades = (f"{song.year // 10 % 10}0s" for song in corner.songs if song.year >= 1930)
-    yield from (decade for decade, count in _commonest(decades)[:1] if count >= _OTHER_SHARE * len(corner.songs))
+    yield from (decade for decade, count in _commonest(decades)[:1] if count >= _CLEAR * len(corner.songs))
     if corner.tempo and all(corner.tempo < rival.tempo - _TEMPO_APART for rival in rivals):
         yield "Slow"
     if all(corner.tempo > rival.tempo + _TEMPO_APART for rival in rivals):
