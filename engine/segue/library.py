@@ -1,5 +1,6 @@
 """An open library: the way in to everything on the player."""
 
+import contextlib
 import math
 import os
 from collections.abc import Sequence
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from segue import layout, playlists
 from segue._kernel import ffi, lib
+from segue.errors import SongNotFoundError
 from segue.history import History
 from segue.lookup import by_artist, on_album, search
 from segue.open_export import OpenExport
@@ -14,6 +16,7 @@ from segue.radio import Radio
 from segue.reader import Export
 from segue.rules import MOODS, Mood, Rules, settled
 from segue.song import Match, Song, SongName
+from segue.words import MOOD_WORDS
 
 if TYPE_CHECKING:
     from segue.why import Reason
@@ -155,12 +158,17 @@ class Library(OpenExport):
         rules: Rules | None = None,
         remember: bool = True,
     ) -> list[Song]:
-        """Make a smooth way from one song to another. Either end may be "calm" or "lively" instead."""
-        first, last = self._stop(start), self._stop(end)
+        """Make a smooth way from one song to another. Either end may be a mood instead."""
+        first, last = self.song_or_mood(start), self.song_or_mood(end)
         length = playlists.Length.of(count, minutes)
         return playlists.journey(self, first, last, length, rules=settled(self, rules), remember=remember)
 
-    def _stop(self, name: SongName) -> Song | Mood:
+    def song_or_mood(self, name: SongName) -> Song | Mood:
+        """Read an end of a journey. In a library with no words, "party" can only be a song."""
+        with self.lock:
+            if name in MOOD_WORDS and not any(each.startswith(layout.WITH_WORD) for each in self.export().lists):
+                with contextlib.suppress(SongNotFoundError):
+                    return self.find(name)
         return MOODS[MOODS.index(name)] if name in MOODS else self.find(name)
 
     def shuffle(

@@ -170,3 +170,8 @@ def test_stars_stand_in_for_a_history(tmp_path):
     songs = [details(number, rating=5 * (number in (2, 8, 14))) for number in range(300)]
     with segue.open(export(tmp_path, songs)) as library:
         assert {song.genre for song in library.playlist()} == {"Folk"}
+
+
+def test_without_words_a_journey_to_party_goes_to_the_song(tmp_path):
+    with segue.open(export(tmp_path, [*map(details, range(20)), details(20, title="Party")])) as library:
+        assert library.journey(SEED, "party", 4)[-1].title == "Party"
