@@ -6,7 +6,7 @@ STATIC_ASSERT(a_genre_is_read_as_it_lies, sizeof(segue_genre) == SEGUE_GENRE_NAM
 
 /* For each trait, a bit for each value of its byte, set where songs stay out. */
 typedef struct {
-    uint32_t traits_in_use; /* a bit for each */
+    uint32_t is_in_use; /* or has been */
     uint8_t out[SEGUE_TRAITS][MASK_BYTES];
 } song_filter;
 
@@ -21,16 +21,16 @@ static INLINE int has_bit(const uint8_t *mask, uint32_t value) { return mask[val
 
 /* Must a song stay out, whatever else there is to play? */
 static INLINE int is_left_out(const song_filter *filter, uint32_t marks, const uint8_t *profile) {
-    uint32_t in_use, trait = 0;
+    int trait;
     if (marks & SEGUE_MARK_OUT) return 1;
     if (profile[SEGUE_PROFILE_FLAGS] & SEGUE_FLAG_COPY && !(marks & SEGUE_MARK_STANDS_IN)) return 1;
-    for (in_use = filter->traits_in_use; in_use; in_use >>= 1, trait++)
-        if (in_use & 1 && has_bit(filter->out[trait % SEGUE_TRAITS], profile[trait_at[trait % SEGUE_TRAITS]])) return 1;
+    for (trait = 0; filter->is_in_use && trait < SEGUE_TRAITS; trait++)
+        if (has_bit(filter->out[trait], profile[trait_at[trait]])) return 1;
     return 0;
 }
 
 /* The byte that stands for a value in a profile. The order of values is kept, and 0 stays "unknown". */
-static uint32_t trait_byte(segue_trait trait, uint32_t value) {
+static OUTLINE uint32_t trait_byte(segue_trait trait, uint32_t value) {
     if (trait == SEGUE_YEAR && value) value = value > SEGUE_FIRST_YEAR ? value - SEGUE_FIRST_YEAR + 1 : 1;
     return least(value, BYTE_VALUES - 1);
 }
@@ -43,40 +43,30 @@ int segue_genre_read(segue_library *library, uint32_t number, segue_genre *genre
     return SEGUE_OK;
 }
 
-/* Set `mask` to the bytes that stand for a range of values, or of genres. */
-static int mask_of_range(segue_library *library, segue_trait trait, uint32_t first, uint32_t last, uint8_t *mask) {
-    uint32_t value, i;
-    memset(mask, 0, MASK_BYTES);
-    if (first > last) return SEGUE_OK;
-    if (trait != SEGUE_GENRE) {
-        for (value = trait_byte(trait, first); value <= trait_byte(trait, last); value++)
-            mask[value / 8] |= (uint8_t)(1 << value % 8);
-        return SEGUE_OK;
-    }
-    for (value = first; value <= last; value++) {
-        segue_genre genre;
-        TRY(segue_genre_read(library, value, &genre));
-        for (i = 0; i < MASK_BYTES; i++) mask[i] |= genre.mixes[i];
-    }
-    return SEGUE_OK;
+static OUTLINE void set_bit(uint8_t *mask, uint32_t value, int is_set) {
+    mask[value / 8] = (uint8_t)((mask[value / 8] & ~(1 << value % 8)) | is_set << value % 8);
 }
 
 static int change_filter(segue_library *library, song_filter *filter, segue_trait trait, segue_choice choice,
                          uint32_t first, uint32_t last) {
-    uint8_t named[MASK_BYTES], *out;
-    uint32_t i;
+    uint32_t byte, last_byte = trait_byte(trait, last);
+    uint8_t *out;
     if (trait < 0 || trait >= SEGUE_TRAITS || choice < SEGUE_ANY || choice > SEGUE_EXCEPT) return SEGUE_ERR_ARGUMENT;
+    if (!library->has_traits) return choice == SEGUE_ANY ? SEGUE_OK : SEGUE_ERR_OLDER;
     out = filter->out[trait];
-    if (choice == SEGUE_ANY) {
-        memset(out, 0, MASK_BYTES);
-        filter->traits_in_use &= ~(1u << trait);
+    if (choice == SEGUE_ANY || choice == SEGUE_ONLY) memset(out, choice == SEGUE_ONLY ? 0xFF : 0, MASK_BYTES);
+    filter->is_in_use = 1;
+    if (choice == SEGUE_ANY || first > last) return SEGUE_OK;
+    if (trait != SEGUE_GENRE) {
+        for (byte = trait_byte(trait, first); byte <= last_byte; byte++) set_bit(out, byte, choice == SEGUE_EXCEPT);
         return SEGUE_OK;
     }
-    if (!library->has_traits) return SEGUE_ERR_OLDER;
-    TRY(mask_of_range(library, trait, first, last, named));
-    if (choice == SEGUE_ONLY) memset(out, 0xFF, MASK_BYTES);
-    for (i = 0; i < MASK_BYTES; i++) out[i] = (uint8_t)(choice == SEGUE_EXCEPT ? out[i] | named[i] : out[i] & ~named[i]);
-    filter->traits_in_use |= 1u << trait;
+    for (; first <= last; first++) {
+        segue_genre genre;
+        TRY(segue_genre_read(library, first, &genre));
+        for (byte = 0; byte < BYTE_VALUES; byte++)
+            if (has_bit(genre.mixes, byte)) set_bit(out, byte, choice == SEGUE_EXCEPT);
+    }
     return SEGUE_OK;
 }
 

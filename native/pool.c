@@ -215,7 +215,7 @@ static void find_worst(segue_radio *radio) {
 }
 
 /* The cost that a song must beat to join. */
-static uint32_t entry_cost(const segue_radio *radio) {
+static OUTLINE uint32_t entry_cost(const segue_radio *radio) {
     return radio->count < radio->capacity ? NEVER : radio->pool[radio->worst].cost;
 }
 
@@ -262,7 +262,7 @@ static int has_song_that_keeps_the_rules(const segue_radio *radio) {
     return 0;
 }
 
-static void restart_fill(segue_radio *radio) {
+static OUTLINE void restart_fill(segue_radio *radio) {
     radio->stage = FILL_APPRAISE;
     radio->appraised = 0;
 }

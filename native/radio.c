@@ -121,7 +121,7 @@ segue_radio *segue_radio_init(void *memory, size_t size, segue_library *library,
 segue_settings *segue_radio_settings(segue_radio *radio) { return &radio->settings; }
 
 /* Drop the candidates, since the taste has started afresh. */
-static void take_aim(segue_radio *radio) {
+static OUTLINE void take_aim(segue_radio *radio) {
     radio->is_aimed = 1;
     radio->is_fresh = 0;
     radio->count = 0;
@@ -239,7 +239,7 @@ int segue_radio_play(segue_radio *radio, uint32_t song) {
     return SEGUE_OK;
 }
 
-static void change_course(segue_radio *radio, const song_profile *song, segue_reaction reaction) {
+static OUTLINE void change_course(segue_radio *radio, const song_profile *song, segue_reaction reaction) {
     int is_strong = reaction > SEGUE_PLAYED, settings_changed = reaction == SEGUE_NOTHING;
     taste_learn(&radio->taste, song->sound, reaction);
     if (is_strong || settings_changed || is_restless(&radio->taste)) radio->songs_to_search = 0;

@@ -35,7 +35,7 @@ static void restart_sweep(segue_sweep *sweep, const int8_t *target) {
 
 /* Start a sweep of every song, which begins at `from` and wraps round. The target of any sweep is word-aligned, and
  * stays put until the sweep ends. */
-static void sweep_everything(segue_library *library, const int8_t *target, uint32_t from) {
+static OUTLINE void sweep_everything(segue_library *library, const int8_t *target, uint32_t from) {
     restart_sweep(&library->sweep, target);
     library->sweep.at = from;
     library->sweep.end = library->songs;

@@ -52,7 +52,7 @@ static void taste_add(taste *self, const int8_t *sound, int32_t weight_q4, int32
         self->target[i] = (int8_t)((clamp(self->sum_q4[i] * scale_q16, TARGET_LIMIT << 16) + (1 << 15)) >> 16);
 }
 
-static void taste_start(taste *self, const int8_t *sound) {
+static OUTLINE void taste_start(taste *self, const int8_t *sound) {
     memset(self, 0, sizeof *self);
     taste_add(self, sound, SEED_WEIGHT_Q4, 0);
 }
