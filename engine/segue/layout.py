@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from segue._kernel import ffi, lib
 from segue.errors import NewerFormatError, SegueError
-from segue.text import simplify
+from segue.text import run_together, simplify
 
 if TYPE_CHECKING:
     from segue.details import Details
@@ -237,7 +237,7 @@ def pack_names(song: "Details", original: int | None = None) -> bytes:
     title, artist, album = _text(song.title), _text(song.artist), _text(song.album)
     artists = b"" if song.artists == (song.artist,) else _several(song.artists)
     named = b"\0".join([path, title, artist, album, _text(song.genre)])
-    spellings = _spellings(b" ".join([title, artist, album, artists, path]))
+    spellings = _spellings(b" ".join([title, artist, album, artists]), path)
     recording = 0 if song.recording == song.id else song.recording
     tail = b""
     if recording or file or original is not None:
@@ -260,12 +260,13 @@ def _several(texts: Sequence[str]) -> bytes:
     return data if len(data) <= 2 * MAX_TEXT_BYTES else data[: 2 * MAX_TEXT_BYTES + 1].rpartition(separator)[0]
 
 
-def _spellings(names: bytes) -> bytes:
-    """List the simplified words that the names lack even in lower case, so that a search can read records as is."""
-    if names.isascii() and names.translate(None, b"'&") == names:
+def _spellings(names: bytes, path: bytes) -> bytes:
+    """List the simplified words that a record lacks even in lower case, so that a search can read records as is."""
+    joined, whole = run_together(names.decode(errors="replace")), names + b" " + path
+    if not joined and whole.isascii() and whole.translate(None, b"'`&") == whole:
         return b""
-    lower = names.lower()
-    missing = [word for word in simplify(names.decode(errors="replace")).encode().split() if lower.find(word) < 0]
+    lower, words = whole.lower(), [*joined, *simplify(whole.decode(errors="replace")).split()]
+    missing = [word for word in map(str.encode, words) if lower.find(word) < 0]
     return b" ".join(dict.fromkeys(missing))
 
 

@@ -19,12 +19,15 @@ def ids(songs):
     [
         ("rode so", 1),
         ("RØDE SØ", 1),
+        ("acdc", 2),
         ("ac/dc", 2),
         ("दिल", 3),
         ("दाल", 4),
         ("mưa", 5),
         ("mùa", 6),
         ("guest", 7),
+        ("sos", 8),
+        ("kesha", 8),
     ],
 )
 def test_search_forgives_spelling_but_keeps_words_apart(tmp_path, words, id):

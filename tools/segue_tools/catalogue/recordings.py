@@ -110,7 +110,13 @@ def namesakes(songs: Sequence[Entry], wanted: Mapping[Key, Clues]) -> dict[Key, 
 def _by_artists(songs: Sequence[Entry], wanted: Iterable[Clues]) -> list[int]:
     """List the rows of the songs by these artists. It is a quick sieve, which spares reading every title."""
     artists = {artist_key(clues.artist).replace(" ", "") for clues in wanted if clues.title}
-    return [row for row, song in enumerate(songs) if song.artist_key.replace(" ", "") in artists] if artists else []
+    if not artists:
+        return []
+    # Where a tag names nobody, the artist may be in another.
+    keys = {name: artist_key(name).replace(" ", "") for name in {song.tags.artist for song in songs}}
+    typed = {name for name, key in keys.items() if key in artists or not key}
+    rows = (row for row, song in enumerate(songs) if song.tags.artist in typed)
+    return [row for row in rows if songs[row].artist_key.replace(" ", "") in artists]
 
 
 def _tag_key(clues: Clues) -> Hashable | None:
