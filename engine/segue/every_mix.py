@@ -20,6 +20,7 @@ def mix_after_each(
         export.load_history(kernel_time())
         unmarked = bytes(0 if each else lib.SEGUE_MARK_OUT for each in playable)
         marks, memory, pick = ffi.new("uint8_t[]", unmarked), ffi.new("segue_radio_memory *"), ffi.new("uint32_t *")
+        repeats = lib.SEGUE_RULE_VERSION  # a mix ends before it breaks this rule, or a graver one
         for seed in range(len(playable)):
             radio = lib.segue_radio_init(memory, ffi.sizeof("segue_radio_memory"), export.kernel, seed)
             if not radio:
@@ -27,12 +28,16 @@ def mix_after_each(
             settings, songs = lib.segue_radio_settings(radio), list[int]()
             settings.marks, settings.random = marks, seed
             settings.allow |= lib.SEGUE_CHRISTMAS * christmas
-            while len(songs) < count and (status := lib.segue_radio_next(radio, pick)) != lib.SEGUE_ERR_EMPTY:
-                export.check(status)
-                marks[pick[0]] = unmarked[pick[0]]  # for the next mix; this radio knows its songs without the mark
-                if settings.relaxed >= lib.SEGUE_RULE_VERSION:
+            for turn in range(count):
+                if status := lib.segue_radio_next(radio, pick):
+                    if status != lib.SEGUE_ERR_EMPTY:
+                        export.check(status)
                     break
-                songs.append(pick[0])
-                if len(songs) == 1:  # the first pick made do with a few candidates
+                song = pick[0]
+                marks[song] = 0  # for the next mix; this radio knows its songs without the mark
+                if settings.relaxed >= repeats:
+                    break
+                songs.append(song)
+                if not turn:  # the first pick made do with a few candidates
                     export.run(lib.segue_radio_fill, radio)
             yield songs

@@ -33,6 +33,7 @@ from segue_tools.messages import QUIET, Progress
 from segue_tools.players.drive import find_drive
 from segue_tools.players.matching import songs_on
 from segue_tools.players.mixes import has_saved_mixes, write_mixes
+from segue_tools.players.more_like_this import check_more_like_this, update_more_like_this
 from segue_tools.players.playlist_files import Mixes, check_mixes
 from segue_tools.players.plays import import_plays
 from segue_tools.players.report import Finished, Matched
@@ -62,6 +63,7 @@ def sync(
     retry: bool = False,
     mixes: Mixes | None = None,
     rockbox: Path | None = None,
+    more_like_this: bool | None = None,
     dry_run: bool = False,
     progress: Progress = QUIET,
 ) -> SyncReport:
@@ -72,10 +74,12 @@ def sync(
     require_folder(music)
     synced = choose_destination(music, to=to, index=index, probe=not dry_run)
     played = synced.folder if synced.player else music
-    find_drive(played, rockbox)
+    drive = find_drive(played, rockbox)
+    if more_like_this:
+        check_more_like_this(synced.folder, played, drive)
     if mixes:
         check_mixes(mixes)
-    last_generation(synced.folder / FOLDER)  # these three refuse before the long work, not after
+    last_generation(synced.folder / FOLDER)  # these refuse before the long work, not after
 
     def steps(catalogue: Catalogue) -> SyncReport:
         scanned = scan(catalogue, jobs=jobs, retry=retry, progress=progress)
@@ -96,6 +100,7 @@ def sync(
                     to_player=synced.player,
                     rockbox=rockbox,
                     mixes=mixes,
+                    more_like_this=more_like_this,
                     stand_in=stand_in,
                 )
         return SyncReport(synced, dry_run, scanned, matched, trained, exported, finished)
@@ -157,11 +162,13 @@ def exchange_with_player(
     to_player: bool = False,
     rockbox: Path | None = None,
     mixes: Mixes | None = None,
+    more_like_this: bool | None = None,
     stand_in: Path | None = None,
 ) -> Finished:
     """Take in the player's plays, and write its mixes.
 
     `folder` holds `.segue/`, and its songs are in `music`. `former_ids` are `known_ids` from before the export.
+    `more_like_this` installs Rockbox's script or removes it; with None, one that is there is kept fresh.
 
     With a `stand_in` from `copy_of_export`, nothing else is written.
     """
@@ -172,11 +179,14 @@ def exchange_with_player(
         return Finished(dry_run, logging="no log" if to_player else None)
     with segue.open(stand_in or folder) as library:
         imported = import_plays(library, music, drive, former_ids or {}) if drive else None
-        mixed = None
+        mixed = script = None
         if gets_mixes:
             mixed = write_mixes(library, mixes, folder, typed, drive, to_player=to_player, dry_run=dry_run)
+        if drive and drive.runs_rockbox and folder.resolve() == music:
+            script = update_more_like_this(library, music, drive, wanted=more_like_this, dry_run=dry_run)
     if drive:
-        return Finished(dry_run, "off" if drive.runs_rockbox and not drive.is_logging else "on", imported, mixed)
+        is_off = drive.runs_rockbox and not drive.is_logging
+        return Finished(dry_run, "off" if is_off else "on", imported, mixed, script)
     return Finished(dry_run, "no log" if to_player else None, None, mixed)
 
 

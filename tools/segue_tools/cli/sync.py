@@ -37,6 +37,8 @@ _NOTHING_EXPORTED = "No file could be analysed, so nothing was exported."
     help="Name each song in the mixes as PATH/song, for a player that sees the music elsewhere. Implies --playlists.",
 )
 @click.option("--rockbox", type=FOLDER, metavar="DRIVE", help="The drive with .rockbox, if the music is on a card.")
+@click.option("--more-like-this", is_flag=True, help='Install "More like this" on Rockbox. Later syncs keep it fresh.')
+@click.option("--no-more-like-this", is_flag=True, help="Remove it again.")
 @click.option("--dry-run", is_flag=True, help="Say what would change, and write only the desktop's own state.")
 @json_option
 def command(as_json: bool, **options: Any) -> None:
@@ -73,7 +75,8 @@ def _again(changes: dict[str, Any], as_json: bool) -> None:
     syncs, away = syncs_to_repeat()
     if not syncs:
         raise SegueError(f"Nothing to sync, since this is out of reach: {', '.join(map(str, away))}. Plug it in.")
-    if len(syncs) > 1 and (ambiguous := sorted(changes.keys() & {"playlist_folder", "playlist_root", "rockbox"})):
+    for_one = {"playlist_folder", "playlist_root", "rockbox", "more_like_this"}
+    if len(syncs) > 1 and (ambiguous := sorted(changes.keys() & for_one)):
         raise click.UsageError(f"Name MUSIC, so that --{ambiguous[0].replace('_', '-')} is for one sync alone.")
     reports, failed = [], False
     for options in (each | changes for each in syncs):
@@ -109,6 +112,7 @@ def _sync(options: dict[str, Any]) -> "SyncReport":
 
     rest = dict(options)
     wanted, folder, root = (rest.pop(key, None) for key in ("playlists", "playlist_folder", "playlist_root"))
+    rest["more_like_this"] = False if rest.pop("no_more_like_this", False) else rest.get("more_like_this") or None
     with showing_progress() as progress:
         report = sync(
             mixes=Mixes(folder, root) if wanted or folder or root is not None else None, progress=progress, **rest

@@ -38,7 +38,7 @@ _MAGIC, _VERSION = b"SGML", 1
 _HEADER = struct.Struct("<4sBBBxII8s")
 _KEY_PRIME = 8388593  # under 2^23, so that the script's sums fit 32 bits
 _KEY_BYTES, _OFFSET_BYTES = 3, 4
-_LONGEST_MIX, _SHORTEST_MIX = 40, 20  # two presses, or one
+_LONGEST_MIX, _SHORTEST_MIX = 40, 10  # a press takes 20 songs, and goes on to other mixes when it needs more
 _BYTES_A_SONG = 148  # where long names would take more, the mixes are made shorter
 
 
@@ -65,7 +65,7 @@ def update_more_like_this(
         return "removed" if was_installed else None
     source = (files(__package__) / "data" / "more_like_this.lua").read_bytes()
     songs, spell = library.songs(), spelling_on(drive)
-    paths = [os.fsencode(spell(song.path)) for song in songs]
+    paths = [os.fsencode(spell(song.file)) for song in songs]
     place = place_for(Mixes(root=path_on_player(music, drive) + "/"), music, music, drive, to_player=True)
     playable = [place.fits(song) for song in songs]
     stamp = _stamp(library, paths, playable)

@@ -9,6 +9,7 @@
 
 local TABLE, MAGIC, VERSION = "/.segue/more-like-this", "SGML", 1
 local HEADER_BYTES, KEY_BYTES, OFFSET_BYTES, PATH_BYTES = 24, 3, 4, 260
+local USUAL_NAME_BYTES = 64
 local KEY_PRIME = 8388593
 local SONGS_A_PRESS = 20
 local REMEMBERED = 100 -- songs that are not offered again
@@ -82,12 +83,18 @@ function Mixes:key(song)
     return number_in(self:row(song, 0, KEY_BYTES), 1, KEY_BYTES)
 end
 
+-- Read up to a NUL. Most names are short, and a short read seldom reaches into a second sector.
+function Mixes:text(offset)
+    local text = self:read(offset, USUAL_NAME_BYTES, 1):match("^%Z*")
+    return #text < USUAL_NAME_BYTES and text or self:read(offset, PATH_BYTES, 1):match("^%Z*")
+end
+
 -- A song's path from the music folder.
 function Mixes:path(song)
     local at = number_in(self:row(song, KEY_BYTES, OFFSET_BYTES), 1, OFFSET_BYTES)
-    local record = self:read(at, OFFSET_BYTES + PATH_BYTES, OFFSET_BYTES + 1)
-    local folder = self:read(number_in(record, 1, OFFSET_BYTES), PATH_BYTES, 1)
-    return folder:match("^%Z*") .. record:match("^%Z*", OFFSET_BYTES + 1)
+    local folder_at = number_in(self:read(at, OFFSET_BYTES), 1, OFFSET_BYTES)
+    local name = self:text(at + OFFSET_BYTES)
+    return self:text(folder_at) .. name
 end
 
 function Mixes:mix(song)
