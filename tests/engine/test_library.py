@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import segue
 from segue import adding, layout
-from segue.text import simplify
+from segue.text import run_together, simplify
 from segue.verify import verify
 from support.exports import details, export, sounds
 
@@ -141,6 +141,8 @@ def test_a_search_finds_every_song_whose_folded_names_hold_the_words(tmp_path, m
             library.write(lambda export, song=song: adding.append(export, song, bytes(64)))
         library.recheck()
         folded = {song.id: simplify(f"{song.artist} {song.title} {song.album} {song.path}") for song in songs}
+        for song in songs:
+            folded[song.id] += " " + " ".join(run_together(f"{song.artist} {song.title} {song.album}"))
         for names in folded.values():
             words = [word[dice.randrange(2) :] or word for word in dice.sample(names.split(), 2)]
             expected = {id for id, other in folded.items() if all(word in other for word in words)}

@@ -130,7 +130,7 @@ def _seeds(request: Request, library: Library, progress: Progress) -> list[Song]
         else:
             raise SegueError(f"{place} is neither a playlist nor a folder with songs of this library.")
     seeds += library.by_artist(request.artist) if request.artist else []
-    return seeds + (library.on_album(request.album) if request.album else [])
+    return seeds + (library.on_album(request.album, request.artist or "") if request.album else [])
 
 
 def _found(songs: Sequence[Named], library: Library) -> list[Song]:
