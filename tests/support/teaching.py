@@ -24,6 +24,16 @@ def synced_library(tmp_path_factory):
     return folder, index
 
 
+def own_library(tmp_path_factory, folder, count=8):
+    """A synced music folder that a test may change, with the first few songs of the shared one."""
+    shared, _ = _scanned(tmp_path_factory.getbasetemp())
+    folder.mkdir()
+    for path in sorted(shared.rglob("Song*.flac"), key=lambda path: path.name)[:count]:
+        shutil.copy(path, folder)
+    sync(folder, jobs=1)
+    return folder
+
+
 @cache
 def _scanned(base):
     folder, first_home = base / "teaching" / "Music", base / "teaching" / "home"

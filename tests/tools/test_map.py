@@ -1,51 +1,24 @@
 import json
-import os
+import time
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 from matplotlib.image import imread
-from playwright.sync_api import expect
 from scipy.spatial.distance import pdist
 
 import segue
-from segue_tools import m3u
 from segue_tools.cli import main
+from segue_tools.pictures import fonts_for
 from segue_tools.web.atlas import survey
-from segue_tools.web.map_page import map_server
 from segue_tools.web.mds import lay_out
 from support import exports
-from support.browser import chromium, running, visiting
-from support.teaching import MARKUP, SONGS, synced_library
-
-expect.set_options(timeout=60_000)
-
-# Where a song of the flat map is on the screen.
-PIXEL = """(song) => {
-  const { xaxis, yaxis } = $("plot")._fullLayout, box = $("plot").getBoundingClientRect();
-  const [x, y] = data.views["2d"][0].axes.map((values) => values[song]);
-  return [box.left + xaxis._offset + xaxis.l2p(x), box.top + yaxis._offset + yaxis.l2p(y)];
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 def draw(*arguments):
     result = CliRunner().invoke(main, ["map", *map(str, arguments), "--json"], catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return json.loads(result.stdout)
-
-
-def ready(page):
-    page.locator("body[data-ready]").wait_for(timeout=120_000)
-
-
-def expect_playing(page):
-    page.wait_for_function("() => !$('audio').paused && $('audio').readyState >= 3")
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
@@ -80,78 +53,36 @@ def test_a_picture_has_a_colour_for_each_kind(tmp_path, options):
     assert np.sum((np.ptp(colours, axis=1) > 0.2) & (counts > 10)) >= 5
 
 
-def test_the_offline_page(browser, tmp_path_factory, tmp_path):
-    _, index = synced_library(tmp_path_factory)
-    with segue.open(index) as library:
-        marked, plain = library.find("Folk/#1 übrig 100%.flac"), library.find("Song 001")
-        nearest = [match.song.title for match in library.similar(plain)]
-        library.history.love(plain)
-    assert list(draw("-o", tmp_path / "map.html", "--compare")["stress"])[2:] == ["Marsyas", "LDA", "CART", "Segue"]
-
-    with visiting(browser, (tmp_path / "map.html").as_uri()) as page:
-        ready(page)
-        expect(page.locator(".annotation")).to_have_count(4)
-        page.get_by_role("button", name="2D").click()
-        expect(page.locator("#about")).to_contain_text(f"{SONGS} songs · stress 0.")
-        page.get_by_role("button", name="Plays").click()
-        expect(page.locator("#legend li")).to_have_text(["Loved1", f"Never played{SONGS - 1}"])
-        page.locator("#legend button").last.click()  # leaves the loved song alone under the pointer
-        page.mouse.move(*page.evaluate(PIXEL, plain.index))
-        expect(page.locator("#tip")).to_contain_text("Song 001")
-        page.mouse.click(*page.evaluate(PIXEL, plain.index))
-        expect(page.locator("#songs bdi:not(.faint)")).to_have_text(nearest)
-        expect_playing(page)
-
-        page.keyboard.type("/ONERROR folk")
-        expect(page.locator("#heading")).to_have_text("1 song found")
-        page.keyboard.press("Enter")
-        expect(page.locator("#title")).to_have_text(marked.title)
-        expect_playing(page)
-        assert marked.title == MARKUP and page.locator("aside img, aside b").count() == 0
-        page.keyboard.press("Escape")
-        page.keyboard.type("/song 001")
-        expect(page.get_by_role("searchbox")).to_have_value("song 001")
-
-        page.get_by_role("button", name="3D").click()
-        expect(page.locator("#scene canvas")).to_be_visible()
+def test_genres_in_other_scripts_are_drawn_in_a_font_that_has_them(tmp_path):
+    """Letters that no font has are all drawn as the same box."""
+    pictures = []
+    for genre in ("演歌", "民謡"):
+        exports.export(tmp_path, [exports.details(n, genre=genre) for n in range(9)])
+        draw("--library", tmp_path, "-o", tmp_path / "map.png")
+        pictures.append(imread(tmp_path / "map.png"))
+    assert not np.array_equal(*pictures)
+    assert fonts_for("Rock 演\u0378")[1] == "\u0378"  # Unicode has no such letter
 
 
-def test_a_lasso_becomes_a_playlist_with_paths_byte_for_byte(browser, tmp_path):
-    odd = os.fsdecode(b"caf\xe9 ") if os.name == "posix" else "café "
-    exports.export(tmp_path, [exports.details(n, path=f"{odd}☃ {n}.flac") for n in range(120)])
-    draw("--library", tmp_path, "-o", tmp_path / "map.html")
-    with visiting(browser, (tmp_path / "map.html").as_uri()) as page, segue.open(tmp_path) as library:
-        ready(page)
-        across = np.array([page.evaluate(PIXEL, song)[0] for song in range(120)])
-        ordered = np.sort(across)[30:90]
-        edge = ordered[np.diff(ordered).argmax()] + np.diff(ordered).max() / 2
-        page.get_by_role("button", name="Lasso").click()
-        page.mouse.move(10, 60)
-        page.mouse.down()
-        for corner in ((edge, 60), (edge, 750), (10, 750)):
-            page.mouse.move(*corner, steps=2)
-        page.mouse.up()
-        inside = [song for song in library.songs() if across[song.index] < edge]
-        expect(page.locator("#heading")).to_have_text(f"{len(inside)} songs lassoed")
-
-        page.locator("#songs button").first.click()
-        expect(page.locator("#silent")).to_be_visible()  # these songs have no files
-        with page.expect_download() as download:
-            page.get_by_role("button", name="Save as a playlist").click()
-        expected = m3u.render(inside, m3u.under(tmp_path.as_posix()))
-        assert sorted(download.value.path().read_bytes().splitlines()) == sorted(expected.splitlines())
-
-        page.keyboard.press("Escape")
-        expect(page.locator("#listing")).to_be_hidden()
-        page.wait_for_function("() => $('plot').data.every((trace) => !trace.selectedpoints)")
+@pytest.mark.parametrize("name", ["index.html", "photo.png", "logo.svg", "paper.pdf"])
+def test_a_file_of_the_users_is_replaced_only_by_force(tmp_path, name):
+    exports.export(tmp_path, 9)
+    (file := tmp_path / name).write_text("mine")
+    refusal = CliRunner().invoke(main, ["map", "--library", str(tmp_path), "-o", str(file)])
+    assert (refusal.exit_code, file.read_text()) == (1, "mine") and "--force" in refusal.output
+    draw("--library", tmp_path, "-o", file, "--force")
+    first = file.read_bytes()
+    draw("--library", tmp_path, "-o", file, "--colour", "mood")  # Segue's own needs no force
+    assert b"mine" != first != file.read_bytes()
 
 
-def test_the_served_page_plays_clips(browser, tmp_path_factory):
-    _, index = synced_library(tmp_path_factory)
-    with segue.open(index) as library:
-        server = map_server(survey(library))
-    with running(server), visiting(browser, server.url) as page:
-        ready(page)
-        page.get_by_role("searchbox").fill("song 002")
-        page.locator("#songs button").click()
-        expect_playing(page)
+def test_old_skips_and_plays_keep_their_colours(tmp_path):
+    exports.export(tmp_path, 9)
+    long_ago = time.time() - 200 * 86400
+    with segue.open(tmp_path) as library:
+        skipped, played, often, never = library.songs()[:4]
+        plays = [(skipped, 5, "skipped"), (played, 200, "finished"), *[(often, 200, "finished")] * 6]
+        library.history.record(segue.Play(*play, long_ago + 300 * n) for n, play in enumerate(plays))
+        colouring = survey(library).colourings["plays"]
+    names = [colouring.names[colouring.kinds[song.index]] for song in (skipped, played, often, never)]
+    assert names == ["Skipped", "Played", "Often played", "Never played"]

@@ -7,11 +7,13 @@ import pytest
 from click.testing import CliRunner
 
 import segue
+from segue_tools.catalogue.store import read_catalogue
 from segue_tools.cli import main
 from segue_tools.home import state_folder
 from segue_tools.teach import learners as gate
+from segue_tools.web.sitting import Sitting
 from support import music
-from support.teaching import odd_couples, synced_library, write_tests
+from support.teaching import odd_couples, own_library, synced_library, write_tests
 
 
 @pytest.fixture
@@ -75,6 +77,83 @@ def test_importing_twice_adds_nothing_and_a_sync_learns_nothing_again(library, t
     assert "up to date" in run("sync", library[0], "--index", library[1])
 
 
+def test_learning_again_says_that_nothing_changed(tests):
+    assert teach("--import", tests)["new_weights"]
+    said = run("teach", "--train")
+    assert "Nothing changed" in said and "is up to date" in said and "New weights" not in said
+    assert not teach("--train")["new_weights"]
+
+
+def test_every_export_follows_and_a_player_that_is_away_is_named(library, tests, tmp_path):
+    folder, index = library
+    player = shutil.copytree(folder, tmp_path / "Player")
+    run("sync", folder, "--to", player, "--jobs", 1)
+    untaught = sounds(index)
+    said = run("teach", "--import", tests)
+    assert f"Exported to {index}." in said and f"Exported to {player}." in said
+    assert sounds(index) == sounds(player) != untaught
+
+    unplugged = player.rename(tmp_path / "Pocket")
+    said = run("teach", "--reset")
+    assert f"Exported to {index}." in said and f"{player} is away" in said
+    assert sounds(index) == untaught and not player.exists()
+    unplugged.rename(player)
+    run("sync", folder, "--to", player, "--jobs", 1)
+    assert sounds(player) == untaught
+
+
+def test_a_folder_that_now_holds_another_library_is_left_alone(library, tmp_path_factory, tmp_path):
+    folder, index = library
+    run("export", folder, "--index", tmp_path / "second")
+    run("sync", own_library(tmp_path_factory, tmp_path / "Other"), "--index", index, "--jobs", 1)
+    others = sounds(index)
+    assert teach("--preset", "more-rhythm", "--library", folder)["exported_to"] == [str(tmp_path / "second")]
+    assert sounds(index) == others
+
+
+def test_tests_set_aside_stay_aside_on_another_desktop(tests, tmp_path, tmp_path_factory, monkeypatch):
+    teach("--import", tests)
+    teach("--reset", "--export", tmp_path / "moved.jsonl")
+    monkeypatch.setenv("SEGUE_HOME", str(tmp_path / "elsewhere"))
+    _, index = synced_library(tmp_path_factory)
+    untaught = sounds(index)
+    assert "12 stay set aside" in run("teach", "--import", tmp_path / "moved.jsonl")
+    teach("--import", tmp_path / "moved.jsonl")
+    assert sounds(index) == untaught
+    assert teach("--restore")["restored"] == 12
+    assert sounds(index) != untaught
+
+
+@pytest.mark.parametrize(("option", "name"), [("--export", "old.jsonl"), ("--report", "old.svg")])
+def test_a_file_of_the_users_is_replaced_only_by_force(library, tmp_path, option, name):
+    teach("--import", write_tests(tmp_path / "few.jsonl", library[0], 2))
+    (file := tmp_path / name).write_text("mine")
+    assert "--force" in run("teach", option, file, status=1)
+    assert file.read_text() == "mine"
+    teach(option, file, "--force")
+    first = file.read_bytes()
+    teach("--import", write_tests(tmp_path / "few.jsonl", library[0], 3), option, file)  # Segue's own needs no force
+    assert b"mine" != first != file.read_bytes()
+
+
+def test_a_library_too_small_to_learn_from_is_told_so_before_any_test(tmp_path_factory, tmp_path):
+    own_library(tmp_path_factory, tmp_path / "Music", 4)
+    assert "5 different targets, and this library has only 4 songs" in run("teach", status=1)
+
+
+def test_five_tests_count_as_five_in_a_library_of_five_songs(tmp_path_factory, tmp_path):
+    own_library(tmp_path_factory, tmp_path / "Music", 5)
+    sitting, target = Sitting(read_catalogue()), None
+    for number in range(1, 6):
+        question = sitting.question(after=target)
+        target = question.target.id
+        for (song, _), answer in zip(question.songs, ("near", "far"), strict=False):
+            sitting.answer(target, song.id, answer)
+        assert question.number == number
+    result = teach("--train")
+    assert result["tests"] == 5 and result["outcome"] != "too few"
+
+
 def test_random_answers_and_too_few_change_nothing(library, tmp_path):
     folder, index = library
     untaught = sounds(index)
@@ -95,7 +174,7 @@ def test_tests_follow_moves_and_a_new_model_and_a_player_gets_the_same_bytes(lib
     music.library(folder, 12, seconds=8, first=100)
     run("sync", folder, "--jobs", 1)
     assert agreeing(folder) > 0.9
-    assert teach("--export", tests)["exported"] == 12
+    assert teach("--export", tests, "--force")["exported"] == 12
     assert "Techno, moved/" in tests.read_text() and '"Techno/' not in tests.read_text()
 
     with segue.open(folder) as songs:
@@ -123,6 +202,7 @@ def test_a_chosen_method_is_the_one_in_use(library, tests):
         ('{"target": "SONG", "near": ["OTHER"], "far": ["OTHER"]}', 'both "near" and "far"'),
         ('{"target": "SONG", "near": ["SONG"], "far": []}', 'both "target" and "near"'),
         ('{"target": "SONG", "near": [], "near": ["OTHER"], "far": []}', "given twice"),
+        ('{"target": "SONG", "near": [], "far": [], "set_aside": "no"}', "true or false"),
         pytest.param("[" * 100_000, "not JSON", id="deep"),
     ],
 )

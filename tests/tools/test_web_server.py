@@ -11,7 +11,7 @@ import soundfile
 from segue import SegueError
 from segue.analysis.decode import open_source
 from segue_tools.catalogue.store import read_catalogue
-from segue_tools.web.clips import SECONDS, clip, typical_start
+from segue_tools.web.clips import SECONDS, Excerpt, clip, typical_start
 from segue_tools.web.sitting import Sitting
 from segue_tools.web.teaching import teaching_server
 from support import music
@@ -66,6 +66,11 @@ def test_only_the_librarys_songs_are_served(server):
         assert ask(server, f"clip/{name}")[0] == 404
 
 
+def test_a_range_of_a_clip_is_served(server):
+    path = f"clip/{read_catalogue().songs[0].id}"
+    assert ask(server, path, Range="bytes=100-199") == (206, ask(server, path)[1][100:200])
+
+
 def test_bad_answers_are_refused_and_not_stored(server):
     test = json.loads(ask(server, "test", {})[1])
     good = {"target": test["target"]["id"], "song": test["songs"][0]["id"], "answer": "near"}
@@ -85,10 +90,20 @@ def test_clips_match_in_volume_whatever_the_level_and_format(tmp_path):
     song = music.song("Metal", seconds=20)
     loud = music.write(tmp_path / "loud.flac", song)
     quiet = music.convert(music.write(tmp_path / "quiet.wav", song / 30), tmp_path / "quiet.wv", "-ac", "2")
-    one, other = (soundfile.read(io.BytesIO(clip(path))) for path in (loud, quiet))
+    one, other = (soundfile.read(io.BytesIO(clip(Excerpt(path)))) for path in (loud, quiet))
     assert len(one[0]) / one[1] == pytest.approx(SECONDS, abs=0.1)
     assert other[0].std() == pytest.approx(one[0].std(), rel=0.05)
     assert 0.03 < one[0].std() < 0.1
+
+
+def test_the_clip_of_a_track_keeps_within_it(tmp_path):
+    tones = [np.sin(2 * np.pi * hertz * np.arange(20 * music.RATE) / music.RATE) / 2 for hertz in (200, 900, 3000)]
+    album = music.write(tmp_path / "album.flac", np.concatenate(tones))
+    for start, end, hertz, seconds in ((20, 40, 900, SECONDS), (14, 20, 200, 6), (40, 0, 3000, SECONDS)):
+        samples, rate = soundfile.read(io.BytesIO(clip(Excerpt(album, start, end))))
+        power = np.abs(np.fft.rfft(samples[:, 0])) ** 2
+        assert len(samples) / rate == pytest.approx(seconds, abs=0.1)
+        assert power[np.abs(np.fft.rfftfreq(len(samples), 1 / rate) - hertz) < 20].sum() > 0.999 * power.sum()
 
 
 def test_a_clip_starts_in_what_most_of_the_song_sounds_like(tmp_path):

@@ -22,14 +22,6 @@ DIMENSIONS, TESTS = 1500, 880  # 50 triplets a test
 SONGS = 20_000
 DRAG_STEPS = 30
 
-# Milliseconds of the page's own work for each move of a drag.
-_TIME_MOVES = """() => {
-  window.moves = [];
-  let began;
-  addEventListener("mousemove", () => (began = performance.now()), true);
-  addEventListener("mousemove", (event) => event.buttons && moves.push(performance.now() - began));
-}"""
-
 
 def training() -> None:
     random = np.random.default_rng(0)
@@ -67,13 +59,21 @@ def panning(page_file: Path, chromium: str) -> None:
         page = playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"]).new_page()
         page.goto(page_file.as_uri(), timeout=0)
         page.locator("body[data-ready]").wait_for(timeout=300_000)
-        page.evaluate(_TIME_MOVES)
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def seconds() -> tuple[float, float]:
+            """Read the page's CPU time in scripts, and the clock."""
+            metrics = {metric["name"]: metric["value"] for metric in tools.send("Performance.getMetrics")["metrics"]}
+            return metrics["ScriptDuration"], time.perf_counter()
+
         page.mouse.move(300, 300)
         page.mouse.down()
-        began = time.perf_counter()
-        page.mouse.move(600, 400, steps=DRAG_STEPS)
-        frame = 1000 * (time.perf_counter() - began) / DRAG_STEPS
-        script = np.median(page.evaluate("moves"))
+        began = seconds()
+        for step in range(1, DRAG_STEPS + 1):
+            page.mouse.move(300 + 10 * step, 300)
+            page.evaluate("() => new Promise(requestAnimationFrame)")
+        script, frame = 1000 * np.subtract(seconds(), began) / DRAG_STEPS
         click.echo(f"Dragging: {script:.1f} ms of script a move, and {frame:.0f} ms with the drawing")
 
 

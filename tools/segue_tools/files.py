@@ -16,6 +16,13 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _ANY_MESS = 100.0  # paths and ignore rules are not prose, and are no less text for that
 
 
+class ExistingFileError(SegueError):
+    """A command was told to write where one of the user's own files is."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} exists. Choose another name, or replace it with --force.")
+
+
 def refuse_later(path: Path, record: Mapping[str, Any], known: int) -> None:
     """Raise NewerFormatError if `record`, which is from that file, names a format later than the `known` one."""
     if record["format"] > known:

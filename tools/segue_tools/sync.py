@@ -37,7 +37,7 @@ from segue_tools.players.more_like_this import check_more_like_this, update_more
 from segue_tools.players.playlist_files import Mixes, check_mixes
 from segue_tools.players.plays import import_plays
 from segue_tools.players.report import Finished, Matched
-from segue_tools.teach.lesson import Lesson, update_lesson
+from segue_tools.teach.lesson import Taught, load_lesson, update_lesson
 from segue_tools.train.stored import TrainingReport, load_model, update_model
 
 
@@ -190,22 +190,25 @@ def exchange_with_player(
     return Finished(dry_run, "no log" if to_player else None, None, mixed)
 
 
-@dataclass(frozen=True)
-class Taught:
-    lesson: Lesson
-    folder: Path  # holds .segue/
-    written: bool  # the export changed
-
-
 def learn_and_export(music: Path, progress: Progress = QUIET) -> Taught:
+    """Learn from the listening tests, and carry the weights to every export of the library that is within reach."""
     with edit_catalogue(music, progress) as catalogue:
-        model = load_model(catalogue)
+        model, before = load_model(catalogue), load_lesson(catalogue)
         lesson = update_lesson(catalogue, model, song_values(catalogue, model, progress), progress)
-    try:
-        report = export_again(music, progress=progress)
-    except SegueError as error:
-        raise SegueError(f"{error} What you taught is saved, and the next `segue sync` exports it.") from error
-    return Taught(lesson, report.synced.folder, bool(report.export and report.export.written))
+    known = home.exports_of(music)
+    taught = Taught(lesson, is_repeat=bool(lesson.considered) and lesson.considered == before.considered)
+    for synced in reversed(known or [choose_destination(music)]):  # oldest first, so that the latest stays the latest
+        if known and not synced.is_reachable:
+            taught.away.append(synced.folder)
+            home.remember(synced)
+            continue
+        to, index = (synced.folder, None) if synced.player else (None, synced.folder)
+        try:
+            report = export_again(music, to=to, index=index, progress=progress).export
+            (taught.written if report and report.written else taught.up_to_date).append(synced.folder)
+        except (SegueError, OSError) as error:
+            taught.failed[synced.folder] = str(error)
+    return taught
 
 
 def _choose_contents(

@@ -9,7 +9,7 @@ from segue_tools.cli._library import library_option, open_library
 from segue_tools.cli._options import browser_option, open_browser, port_option
 from segue_tools.cli._output import json_option, print_json, showing_progress
 from segue_tools.messages import some
-from segue_tools.pictures import SUFFIXES
+from segue_tools.pictures import SUFFIXES, is_own_picture
 
 _PAGES = (".html", ".htm")
 
@@ -21,6 +21,7 @@ _PAGES = (".html", ".htm")
     type=click.Path(dir_okay=False, path_type=Path),
     help="A page (.html) or a picture (.png, .svg, .pdf). By default segue-map.html, here.",
 )
+@click.option("--force", is_flag=True, help="Replace that file even if Segue did not write it.")
 @click.option("--colour", "--color", type=click.Choice(["genre", "mood", "plays"]), default="genre", help="(genre)")
 @click.option("--3d", "solid", is_flag=True, help="Show three dimensions. A page has both, and opens with these.")
 @click.option("--compare", is_flag=True, help="Show Marsyas, LDA, CART and Segue side by side, on up to 1,000 songs.")
@@ -31,6 +32,7 @@ _PAGES = (".html", ".htm")
 @json_option
 def command(
     output: Path | None,
+    force: bool,
     colour: str,
     solid: bool,
     compare: bool,
@@ -60,10 +62,12 @@ def command(
     if solid and compare and not is_page:
         raise click.UsageError("A picture shows --3d or --compare, not both.")
 
-    from segue_tools.files import replace_file
+    from segue_tools.files import ExistingFileError, replace_file
     from segue_tools.web.atlas import survey
-    from segue_tools.web.map_page import map_page, map_server
+    from segue_tools.web.map_page import is_map_page, map_page, map_server
 
+    if output.exists() and not (serve or force or (is_map_page if is_page else is_own_picture)(output)):
+        raise ExistingFileError(output)
     view = "3d" if solid else "models" if compare else "2d"
     with open_library(library) as songs, showing_progress() as progress:
         atlas = survey(songs, compare=compare, progress=progress)
@@ -71,7 +75,8 @@ def command(
     if not is_page:
         from segue_tools.web.map_picture import draw_map
 
-        draw_map(atlas, output, colour=colour, view=view)
+        if lacking := draw_map(atlas, output, colour=colour, view=view):
+            click.echo(f"No installed font has {lacking[:20]}, so the legend shows boxes. Install Noto Sans.", err=True)
     elif not server:
         replace_file(output, map_page(atlas, colour=colour, view=view).encode())
 

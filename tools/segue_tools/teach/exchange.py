@@ -9,7 +9,7 @@ from segue.errors import SegueError
 from segue.lookup import relative_to
 from segue.text import simplify_path
 from segue_tools.catalogue.store import Catalogue
-from segue_tools.files import read_text, replace_file
+from segue_tools.files import ExistingFileError, read_text, replace_file
 from segue_tools.teach.store import ListeningTest, editing_tests, in_rows, load_tests
 from segue_tools.teach.triplets import Sorting
 
@@ -17,43 +17,59 @@ _ADVICE = (
     'Write one test a line, such as {"target": "a.flac", "near": ["b.flac"], "far": ["c.flac"]}, '
     "with no comments, list or commas around them."
 )
+_SET_ASIDE = b', "set_aside": true'  # as a line has it
 _SHOWN = 200  # characters of a path in a message
 
 
-def add_tests(catalogue: Catalogue, read: list[Sorting]) -> int:
-    """Store what `read_tests` gave, and return how many were new. One that was set aside comes back."""
+def add_tests(catalogue: Catalogue, read: list[ListeningTest]) -> list[ListeningTest]:
+    """Store what `read_tests` gave, and return those that were new.
+
+    A stored test that was set aside comes back, unless the file has it set aside too.
+    """
     with editing_tests(catalogue) as tests:
         before = len(tests)
         places = {_unordered(in_rows(catalogue, test.answers)): place for place, test in enumerate(tests)}
-        for rows in read:
-            place = places.setdefault(_unordered(rows), len(tests))
-            if place < len(tests):
+        for test in read:
+            place = places.setdefault(_unordered(in_rows(catalogue, test.answers)), len(tests))
+            if place == len(tests):
+                tests.append(test)
+            elif not test.set_aside:
                 tests[place] = replace(tests[place], set_aside=False)
-            else:
-                near, far = (tuple(catalogue.songs[row].id for row in side) for side in (rows.near, rows.far))
-                tests.append(ListeningTest(Sorting(catalogue.songs[rows.target].id, near, far)))
-    return len(tests) - before
+    return tests[before:]
 
 
-def export_tests(catalogue: Catalogue, path: Path) -> int:
-    """Write this library's tests under their songs' present paths, and return how many."""
+def export_tests(catalogue: Catalogue, path: Path, *, force: bool = False) -> int:
+    """Write this library's tests under their songs' present paths, and return how many.
+
+    Unless forced, a file is replaced only if it is an earlier export that holds nothing more.
+    """
     lines = []
     for test in load_tests(catalogue):
         if (rows := in_rows(catalogue, test.answers)) and (rows.near or rows.far):
             near, far = ([catalogue.songs[row].path for row in side] for side in (rows.near, rows.far))
             record = {"target": catalogue.songs[rows.target].path, "near": near, "far": far}
-            lines.append(json.dumps(record, ensure_ascii=False) + "\n")
+            text = json.dumps(record | ({"set_aside": True} if test.set_aside else {}), ensure_ascii=False)
+            # A name that is not UTF-8 holds lone surrogates, which this turns into JSON's own escapes.
+            lines.append(f"{text}\n".encode(errors="backslashreplace"))
     if not lines:
         raise SegueError("This library has no tests to export. Take one with `segue teach`.")
     if path.suffix.lower() not in (".jsonl", ".ndjson", ".json", ".txt") or path.resolve().parent == catalogue.state:
         raise SegueError(f"Tests are not written to {path}. Name a file of your own, such as tests.jsonl.")
-    # A name that is not UTF-8 holds lone surrogates, which this turns into JSON's own escapes.
-    replace_file(path, "".join(lines).encode(errors="backslashreplace"))
+    if path.exists() and not force and not _holds_only(path, lines):
+        raise ExistingFileError(path)
+    replace_file(path, *lines)
     return len(lines)
 
 
-def read_tests(catalogue: Catalogue, path: Path) -> list[Sorting]:
-    """The file's tests, in the catalogue's rows."""
+def _holds_only(path: Path, lines: list[bytes]) -> bool:
+    """Tell whether each line of a file is one of these, whether or not it is set aside."""
+    known = {line.replace(_SET_ASIDE, b"") for line in lines}
+    with path.open("rb") as file:
+        return all(line.replace(_SET_ASIDE, b"") in known for line in file)
+
+
+def read_tests(catalogue: Catalogue, path: Path) -> list[ListeningTest]:
+    """Read a file's tests. A bad line or an unknown song is an error that gives the line's number."""
     paths = _Paths(catalogue)
     tests = []
     for number, line in enumerate(read_text(path).split("\n"), 1):
@@ -70,13 +86,13 @@ def read_tests(catalogue: Catalogue, path: Path) -> list[Sorting]:
 class _Paths:
     def __init__(self, catalogue: Catalogue) -> None:
         self._music = str(catalogue.music)
-        self._exact = {song.path: row for row, song in enumerate(catalogue.songs)}
-        self._folded = defaultdict(list)
-        for path, row in self._exact.items():
-            self._folded[simplify_path(path)].append(row)
+        self._exact = {song.path: song.id for song in catalogue.songs}
+        self._simplified = defaultdict(list)
+        for path, id in self._exact.items():
+            self._simplified[simplify_path(path)].append(id)
 
-    def row(self, path: str) -> int:
-        """From the music folder or absolute; case, Unicode form and the kind of slash may differ."""
+    def id_of(self, path: str) -> int:
+        """Find a song by its path, from the music folder or absolute. Case, Unicode form and slashes may differ."""
         if path in self._exact:
             return self._exact[path]
         try:
@@ -85,14 +101,14 @@ class _Paths:
             inside = path
         if inside in self._exact:
             return self._exact[inside]
-        rows = self._folded.get(simplify_path(inside).removeprefix("./").strip(), [])
-        if len(rows) != 1:
-            problem = "could be several songs" if rows else "is not a song of this library"
+        ids = self._simplified.get(simplify_path(inside).removeprefix("./").strip(), [])
+        if len(ids) != 1:
+            problem = "could be several songs" if ids else "is not a song of this library"
             raise SegueError(f"{path[:_SHOWN]!r} {problem}. Give its exact path from {self._music}.")
-        return rows[0]
+        return ids[0]
 
 
-def _parse(line: str, paths: _Paths) -> Sorting:
+def _parse(line: str, paths: _Paths) -> ListeningTest:
     try:
         record = json.loads(line, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
@@ -104,13 +120,15 @@ def _parse(line: str, paths: _Paths) -> Sorting:
     for side in ("near", "far"):
         if not isinstance(record.get(side), list) or not all(isinstance(path, str) for path in record[side]):
             raise SegueError(f'"{side}" must be a list of paths.')
-    named = {paths.row(record["target"]): "target"}
+    if not isinstance(set_aside := record.get("set_aside", False), bool):
+        raise SegueError('"set_aside" must be true or false, without quotes.')
+    named = {paths.id_of(record["target"]): "target"}
     for side in ("near", "far"):
         for path in record[side]:
-            if (first := named.setdefault(paths.row(path), side)) != side:
+            if (first := named.setdefault(paths.id_of(path), side)) != side:
                 raise SegueError(f'{path[:_SHOWN]!r} is under both "{first}" and "{side}". Keep one.')
-    nears, fars = (tuple(row for row in named if named[row] == side) for side in ("near", "far"))
-    return Sorting(next(iter(named)), nears, fars)
+    nears, fars = (tuple(id for id in named if named[id] == side) for side in ("near", "far"))
+    return ListeningTest(Sorting(next(iter(named)), nears, fars), set_aside=set_aside)
 
 
 def _without_repeats(fields: list[tuple[str, object]]) -> dict[str, object]:

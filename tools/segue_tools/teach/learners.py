@@ -19,10 +19,8 @@ from segue_tools.teach.van_belle import match_statistics
 Hearing = Callable[[int, Sequence[int]], Doubles]  # how far each of some songs seems from a target
 Listener = Callable[[int, Sequence[int]], Sorting]
 
-
 _BACKGROUND = 1000  # songs beside the tested ones, which stand for the library
 _CARRYING_TESTS = 200
-
 
 _FOLDS = 5
 _ABOVE_CHANCE = 4.0  # standard errors. Strict, since the best of several methods is put to it after every test
@@ -34,7 +32,7 @@ def by_weights(space: MetricSpace, weights: Doubles) -> Hearing:
 
 
 def sorting_by(hearing: Hearing) -> Listener:
-    """The nearest third are near, and the rest far."""
+    """Make a listener who calls the nearest third of the songs near, and the rest far."""
 
     def listen(target: int, songs: Sequence[int]) -> Sorting:
         ranked = tuple(songs[place] for place in np.argsort(hearing(target, songs)))
@@ -45,7 +43,7 @@ def sorting_by(hearing: Hearing) -> Listener:
 
 
 def random_tests(listener: Listener, rows: Rows, count: int, random: np.random.Generator) -> list[Sorting]:
-    """Tests on songs drawn evenly from `rows`. Those with no near song or no far one are dropped."""
+    """Have a listener take tests on songs drawn evenly from `rows`. Those with no triplet are dropped."""
     drawn = (random.choice(rows, min(SONGS + 1, len(rows)), replace=False).tolist() for _ in range(count))
     return [sorting for target, *songs in drawn if (sorting := listener(target, songs)).triplets]
 
@@ -62,7 +60,7 @@ class Material:
 def gather(
     model: Model, values: Doubles, read: Callable[[Rows], Features], sortings: Sequence[Sorting]
 ) -> tuple[Material, list[Sorting]]:
-    """The tested songs and a sample of the others, with the sortings renumbered to match."""
+    """Collect the tested songs and a sample of the others, and renumber the sortings to match."""
     tested = [song for sorting in sortings for song in sorting.songs]
     rows = np.union1d(np.array(tested, np.intp), np.random.default_rng(0).permutation(len(values))[:_BACKGROUND])
     place = {row: place for place, row in enumerate(rows.tolist())}.__getitem__
@@ -71,14 +69,14 @@ def gather(
 
 
 def fit(space: MetricSpace, sortings: Sequence[Sorting], method: str) -> Doubles:
-    """A weight for each dimension, by "statistics" or "logistic"."""
+    """Fit a weight for each dimension, by "statistics" or "logistic"."""
     triplets = Triplets.of(sortings)
     gaps = space.gaps(triplets.pairs)
     return match_statistics(gaps, triplets) if method == "statistics" else fit_logistic(gaps, triplets, space.groups)
 
 
 def learn(name: str, material: Material, sortings: Sequence[Sorting]) -> Weights:
-    """By one of `METHODS`. Each sorting has a near and a far song."""
+    """Learn an export's weights by one of `METHODS`. Each sorting has a near and a far song."""
     if name == "feel":
         return Weights.of(material.model, np.ones(SIZE), find_feel(material.profile.points, sortings))
     if name.startswith("paper-"):
@@ -87,7 +85,7 @@ def learn(name: str, material: Material, sortings: Sequence[Sorting]) -> Weights
 
 
 def carry(material: Material, paper_weights: Doubles) -> Weights:
-    """The bytes' best imitation of a metric in the paper's space: that metric takes tests, and they are learned."""
+    """Carry a metric from the paper's space into the bytes: the metric takes tests, and its answers are learned."""
     teacher, rows = sorting_by(by_weights(material.paper, paper_weights)), np.arange(len(material.paper.points))
     return learn("logistic", material, random_tests(teacher, rows, _CARRYING_TESTS, np.random.default_rng(0)))
 
@@ -132,7 +130,7 @@ def judge(
     trust /= trust.sum()
 
     def mean_error(deviations: Doubles) -> float:
-        """Tests with one target may repeat each other, so their errors add up as if they did."""
+        """Return the standard error of a mean, taking tests with one target as repeats of each other."""
         return float(np.linalg.norm(np.bincount(target, trust * deviations)))
 
     best = max(scores.values(), key=lambda score: float(trust @ score))
@@ -146,7 +144,7 @@ def judge(
 
 
 def agreement(weights: Weights, values: NDArray[np.floating], sortings: Sequence[Sorting]) -> Doubles:
-    """For each test, the share of its triplets that the songs' bytes order as the listener did."""
+    """Return, for each test, the share of its triplets that the songs' bytes order as the listener did."""
     triplets = Triplets.of(sortings)
     sound = weights.quantise(values).astype(np.float32)
     right = triplets.right(np.square(sound[triplets.pairs[:, 0]] - sound[triplets.pairs[:, 1]]).sum(axis=1))

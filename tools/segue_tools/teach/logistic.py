@@ -33,7 +33,7 @@ _FEEL_STEPS = 50
 
 
 def fit_logistic(gaps: Gaps, triplets: Triplets, groups: Sequence[str]) -> Doubles:
-    """Weights with a mean of 1. The prior keeps them even until answers say otherwise, so that none runs away."""
+    """Fit weights with a mean of 1. The prior keeps them even until answers say otherwise, so that none runs away."""
     _, group = np.unique(groups, return_inverse=True)
     count = len(group)
     unit = 1 / (float(gaps.mean()) * count + 1e-12)  # the usual distance becomes 1
@@ -59,7 +59,7 @@ def fit_logistic(gaps: Gaps, triplets: Triplets, groups: Sequence[str]) -> Doubl
 
 
 def surprise(triplets: Triplets, distances: Doubles) -> tuple[float, Doubles]:
-    """Minus the log likelihood of the answers, if a margin is their log odds; and its slope by each pair's distance."""
+    """Return minus the log likelihood of the answers, and its slope by each pair's distance. A margin is log odds."""
     margins, pairs = triplets.margins(distances), len(distances)
     pull = triplets.worth * expit(-margins)
     slope = np.bincount(triplets.near, pull, pairs) - np.bincount(triplets.far, pull, pairs)
@@ -67,7 +67,7 @@ def surprise(triplets: Triplets, distances: Doubles) -> tuple[float, Doubles]:
 
 
 def find_feel(values: NDArray[np.floating], sortings: Sequence[Sorting]) -> Feel:
-    """The directions under which the answers are likeliest."""
+    """Find the directions under which the answers are likeliest."""
     centre = values.mean(axis=0)
     scale = float(np.sqrt(values.var(axis=0).sum())) + 1e-12
     points = (values - centre) / scale
@@ -77,14 +77,17 @@ def find_feel(values: NDArray[np.floating], sortings: Sequence[Sorting]) -> Feel
 
 
 def _first_guess(points: Doubles, sortings: Sequence[Sorting]) -> Doubles:
-    """The leading eigenvectors of the covariance between targets and their near songs, less that with the far."""
+    """Guess the directions: the leading eigenvectors of the targets' covariance with near songs, less that with far."""
     contrasts = [points[list(each.near)].mean(axis=0) - points[list(each.far)].mean(axis=0) for each in sortings]
     together = points[[each.target for each in sortings]].T @ np.reshape(contrasts, (-1, points.shape[1]))
     return np.asarray(_RADIUS * np.linalg.eigh(together + together.T)[1][:, : -DIRECTIONS - 1 : -1])
 
 
 def _refined(points: Doubles, triplets: Triplets, guess: Doubles) -> Doubles:
-    """Each tested song also gets a quirk, which takes up what its sound cannot explain and is then thrown away."""
+    """Improve a guess at the directions, until the answers are likeliest.
+
+    Each tested song also gets a quirk, which takes up what its sound cannot explain and is then thrown away.
+    """
     tested, pairs = np.unique(triplets.pairs, return_inverse=True)
     songs = points[tested]
     signs = np.tile([1.0, -1.0], len(triplets.pairs))

@@ -35,7 +35,10 @@ NO_PRESET = "none"
 
 @dataclass(frozen=True)
 class Assessment:
-    """Scores are the share of triplets ordered as the listener did, through the bytes, on tests not trained on."""
+    """How well each method did, and whether the best should replace the weights in use.
+
+    A score is the share of triplets that the songs' bytes order as the listener did, on tests not trained on.
+    """
 
     outcome: Outcome
     tests: int
@@ -52,8 +55,8 @@ class Assessment:
     def __str__(self) -> str:
         if self.outcome == "too few":
             return (
-                f"More tests are needed: {self.tests} of at least {MIN_TESTS} so far have both near and far songs. "
-                "The weights stay as they are."
+                f"More tests are needed: {self.tests} of at least {MIN_TESTS} so far have near songs, far songs and "
+                "a target of their own. The weights stay as they are."
             )
         after = self.scores[self.best]
         if self.outcome == "better":

@@ -28,12 +28,13 @@ _ACROSS = {"rhythm": "place in the bar, band after band", "equalisation": "band"
 
 
 def draw_report(catalogue: Catalogue, path: Path) -> None:
+    """Draw the report, in the format that the file's suffix names."""
     with edit_catalogue(catalogue.music) as catalogue:
         if not (tests := list(usable_tests(catalogue).values())):
             raise SegueError("No test has both near and far songs yet. Take one with `segue teach`.")
         model = load_model(catalogue)
         values = song_values(catalogue, model)
-        verdict, in_use = update_lesson(catalogue, model, values).verdict, weights_for(catalogue, model, values)
+        assessment, in_use = update_lesson(catalogue, model, values).assessment, weights_for(catalogue, model, values)
         material, sortings = gather(model, values, catalogue.read, tests)
     space, triplets = material.paper, Triplets.of(sortings)
     gaps = space.gaps(triplets.pairs)
@@ -49,7 +50,7 @@ def draw_report(catalogue: Catalogue, path: Path) -> None:
 
     with matplotlib.rc_context({"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}):
         figure = Figure((15, 15), layout="constrained")
-        figure.suptitle(f"{some(len(tests), 'test')}, {some(len(triplets), 'triplet')}\n{verdict}", fontsize=13)
+        figure.suptitle(f"{some(len(tests), 'test')}, {some(len(triplets), 'triplet')}\n{assessment}", fontsize=13)
         grid = figure.add_gridspec(4, hspace=0.05)
         rows = [figure.add_subfigure(grid[row]) for row in range(4)]
         _alignments(_row(rows[0], "How often each dimension agrees with the answers"), space, listener, metric)
@@ -60,7 +61,7 @@ def draw_report(catalogue: Catalogue, path: Path) -> None:
         bytes_alignment, shares, scores = _row(rows[3], "In the profile's bytes")
         _profile_alignment(bytes_alignment, material.profile, triplets)
         _shares(shares, model, material.profile, in_use)
-        _scores(scores, verdict)
+        _scores(scores, assessment)
         save_figure(figure, path)
 
 
@@ -143,15 +144,15 @@ def _shares(axes: Axes, model: Model, space: MetricSpace, in_use: Weights) -> No
     axes.legend()
 
 
-def _scores(axes: Axes, verdict: Assessment) -> None:
+def _scores(axes: Axes, assessment: Assessment) -> None:
     axes.set_title("Right on held-out tests")
-    if not verdict.scores:
+    if not assessment.scores:
         axes.text(0.5, 0.5, "More tests are needed", ha="center")
         axes.set_axis_off()
         return
-    scores = {"default": verdict.default, **verdict.scores}
+    scores = {"default": assessment.default, **assessment.scores}
     above_chance = np.array(list(scores.values())) - 0.5
-    bars = axes.barh(list(scores), above_chance, left=0.5, color=[_UNTAUGHT] + [_LISTENER] * len(verdict.scores))
+    bars = axes.barh(list(scores), above_chance, left=0.5, color=[_UNTAUGHT] + [_LISTENER] * len(assessment.scores))
     axes.bar_label(bars, [f"{score:.1%}" for score in scores.values()], padding=3)
     axes.invert_yaxis()
     axes.margins(x=0.2)

@@ -66,11 +66,11 @@ class Triplets:
         return len(self.near)
 
     def margins(self, distances: NDArray[np.floating]) -> NDArray[np.floating]:
-        """From each pair's distance, how much further each triplet's far song is than its near one."""
+        """Return how much further each triplet's far song is than its near one, given each pair's distance."""
         return distances[self.far] - distances[self.near]
 
     def right(self, distances: NDArray[np.floating]) -> Doubles:
-        """1 for each triplet that these distances order as the listener did, else 0; a tie is half."""
+        """Score 1 for each triplet that these distances order as the listener did, else 0; a tie is half."""
         return np.asarray((np.sign(self.margins(distances)) + 1) / 2, np.float64)
 
 
@@ -80,7 +80,7 @@ def _starts(sizes: Rows) -> Rows:
 
 @dataclass(frozen=True, eq=False)
 class MetricSpace:
-    """A distance is Σ weight · |difference| ^ power. Points are scaled so that teaching starts from weights of 1."""
+    """Songs as points, whose distance is Σ weight · |difference| ^ power. Teaching starts from weights of 1."""
 
     points: NDArray[np.floating]
     groups: tuple[str, ...]
@@ -94,7 +94,7 @@ class MetricSpace:
         return gaps
 
     def by_group(self) -> dict[str, Rows]:
-        """Each group's dimensions."""
+        """Return each group's dimensions."""
         return {name: np.flatnonzero(np.array(self.groups) == name) for name in dict.fromkeys(self.groups)}
 
 
@@ -103,7 +103,7 @@ def profile_space(model: Model, values: Doubles) -> MetricSpace:
 
 
 def paper_space(read: Callable[[Rows], Features], rows: Rows) -> MetricSpace:
-    """L1 over log tempo, rhythm pattern, equalisation and loudness deciles. Each group starts with an equal share."""
+    """Build Van Belle's space: L1 over log tempo, rhythm, equalisation and loudness, which start with equal shares."""
     groups = tuple(name for name, shape in PAPER_SHAPES.items() for _ in range(int(np.prod(shape))))
     points = np.vstack([_normalised(read(rows[start : start + _BATCH])) for start in range(0, len(rows), _BATCH)])
     space = MetricSpace(points, groups, power=1)
@@ -115,7 +115,7 @@ def paper_space(read: Callable[[Rows], Features], rows: Rows) -> MetricSpace:
 
 
 def _normalised(features: Features) -> NDArray[np.float32]:
-    """Each rhythm band and the equalisation lose their means, in dB.
+    """Take the mean, in dB, off each rhythm band, the equalisation and each loudness band.
 
     The paper moves each loudness band to the library's mean level for that band. That level is the same for every
     song and cancels in a difference, so the band's own mean is all there is to remove.

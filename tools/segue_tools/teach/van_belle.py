@@ -18,7 +18,7 @@ _BATCH = 4096  # triplets; sums of so many votes are exact in float32
 
 
 def votes(gaps: Gaps, triplets: Triplets) -> Votes:
-    """By triplet and dimension: 1 where that dimension alone agrees with the listener, -1 where it does not."""
+    """Let each dimension vote on each triplet: 1 where it alone agrees with the listener, -1 where it does not."""
     cast = np.empty((len(triplets), gaps.shape[1]), np.int8)
     for start in range(0, len(triplets), _BATCH):
         batch = slice(start, start + _BATCH)
@@ -27,19 +27,22 @@ def votes(gaps: Gaps, triplets: Triplets) -> Votes:
 
 
 def alignment(cast: Votes) -> Doubles:
-    """How often each dimension agrees with the listener."""
+    """Measure how often each dimension agrees with the listener."""
     return np.asarray(cast.sum(axis=0, dtype=np.int32) / len(cast))
 
 
 def metric_alignment(cast: Votes, margins: NDArray[np.floating]) -> Doubles:
-    """How often each dimension would agree with a listener who had this metric, and who strayed from it as often as
-    the real one does. A metric never wavers, so without that allowance no weights could match a human's alignments."""
+    """Measure how often each dimension would agree with a listener who had this metric.
+
+    That listener strays from it as often as the real one does. A metric never wavers, so without that allowance no
+    weights could match a human's alignments.
+    """
     sides = np.sign(margins).astype(np.int8)
     return np.asarray(np.einsum("t,td->d", sides, cast, dtype=np.int32) / len(cast) * max(sides.mean(), 0))
 
 
 def dependencies(cast: Votes) -> Doubles:
-    """How often each dimension agrees with each other one."""
+    """Measure how often each dimension agrees with each other one."""
     total = np.zeros((cast.shape[1], cast.shape[1]))
     for start in range(0, len(cast), _BATCH):
         batch = cast[start : start + _BATCH].astype(np.float32)
@@ -48,7 +51,7 @@ def dependencies(cast: Votes) -> Doubles:
 
 
 def match_statistics(gaps: Gaps, triplets: Triplets, *, steps: int = STEPS) -> Doubles:
-    """Weights with a mean of 1, by w ← w · exp(2 (C + 3I)⁻¹ (h − h_metric)), a reconstruction of the paper's update.
+    """Fit weights with a mean of 1 by w ← w · exp(2 (C + 3I)⁻¹ (h − h_metric)), the paper's update as reconstructed.
 
     Dividing by the dependencies C gives a group of dimensions that say the same thing one step to share.
     """

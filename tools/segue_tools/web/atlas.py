@@ -28,10 +28,12 @@ class Comparison:
 
 @dataclass(frozen=True, eq=False)
 class Atlas:
-    """Lists go by `Song.index`."""
+    """A library's songs, with their places, colours and neighbours. Lists go by `Song.index`."""
 
+    folder: Path  # holds .segue/
     music: Path
     songs: list[Song]
+    tagged_genres: list[str]  # as the files spell them, where a song's own genre is their family
     flat: Layout
     solid: Layout
     colourings: dict[str, Colouring]
@@ -40,11 +42,12 @@ class Atlas:
 
 
 def survey(library: Library, *, compare: bool = False, progress: Progress = QUIET) -> Atlas:
+    """Lay out a library's songs. With `compare`, lay a sample out in the other models' spaces too."""
     progress.begin("Laying out the map")
     with library.lock:
         generation, songs = library.generation, library.songs()
         profiles = b"".join(library.export().profile(song.index)[: layout.SOUND_BYTES] for song in songs)
-        neighbours = [[index for index, _ in library.nearest(song.index, NEIGHBOURS)] for song in songs]
+        neighbours = [[match.song.index for match in library.similar(song, NEIGHBOURS)] for song in songs]
         plays = colours.by_plays(songs, library.history.opinions())
         if library.generation != generation:
             return survey(library, compare=compare, progress=progress)
@@ -55,11 +58,14 @@ def survey(library: Library, *, compare: bool = False, progress: Progress = QUIE
     with threadpool_limits(1):  # the products are too thin to share out
         flat, solid = lay_out(sound, 2), lay_out(sound, 3)
     comparison = _compare(catalogue, songs, sound, progress) if compare else None
-    return Atlas(Path(library.music), songs, flat, solid, colourings, neighbours, comparison)
+    rows = [catalogue.row_of(song.id) for song in songs]
+    tagged = ["" if row is None else catalogue.songs[row].tags.genre for row in rows]
+    folder, music = Path(library.folder), Path(library.music)
+    return Atlas(folder, music, songs, tagged, flat, solid, colourings, neighbours, comparison)
 
 
 def _by_mood(catalogue: Catalogue, songs: list[Song]) -> Colouring:
-    """Mood tags or imported moods, if a tenth of the songs have one."""
+    """Colour by mood tags or imported moods if a tenth of the songs have one, and otherwise by energy."""
     moods = label_set(tagged_songs(catalogue), load_choices(catalogue.state), "mood")
     rows = [catalogue.row_of(song.id) for song in songs]
     labels = [moods[row][0] if row is not None and moods[row] else "" for row in rows]

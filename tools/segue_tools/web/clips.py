@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
@@ -27,10 +28,19 @@ _K_WEIGHTING = (
 )
 
 
-def clip(path: Path) -> bytes:
-    """A stereo WAV file, which every browser plays whatever the song's own format."""
-    with open_source(path) as source:
-        stretch = source.read(typical_start(source), SECONDS)
+class Excerpt(NamedTuple):
+    """Where a song's sound is: a whole file, or one track of a CUE sheet."""
+
+    path: Path
+    start: float = 0.0  # seconds
+    end: float = 0.0  # 0 for the file's end
+
+
+def clip(excerpt: Excerpt) -> bytes:
+    """Make a song's clip as a stereo WAV file, which every browser plays whatever the song's own format."""
+    with open_source(excerpt.path) as source:
+        start = typical_start(source, excerpt.start, excerpt.end)
+        stretch = source.read(start, min(SECONDS, excerpt.end - start) if excerpt.end else SECONDS)
     stereo = _stereo(stretch)
     if stereo.shape[1] <= stretch.rate:
         raise UnusableAudioError("damaged")
@@ -44,17 +54,17 @@ def clip(path: Path) -> bytes:
     return file.getvalue()
 
 
-def typical_start(source: Source) -> float:
-    """Of moments spread over the song, the one whose spectrum is most like the others. Silence has no say."""
-    spare = source.duration - SECONDS
+def typical_start(source: Source, start: float = 0.0, end: float = 0.0) -> float:
+    """Choose, of moments spread over the song, the one whose spectrum is most like the others. Silence has no say."""
+    spare = (end or source.duration) - start - SECONDS
     if spare < 1:
-        return 0.0
-    starts = np.linspace(0.1, 0.9, _PROBES) * spare
-    probes = [_stereo(source.read(start, _PROBE_SECONDS))[0] for start in starts]
+        return start
+    starts = start + np.linspace(0.1, 0.9, _PROBES) * spare
+    probes = [_stereo(source.read(moment, _PROBE_SECONDS))[0] for moment in starts]
     levels = np.array([probe.std() if len(probe) >= FRAME else 0 for probe in probes])
     sounding = np.flatnonzero(levels > levels.max() / 100)
     if not len(sounding):
-        return 0.0
+        return start
     spectra = [spectrogram(probes[each][None] / levels.max(), FRAME, FRAME)[0].mean(axis=0) for each in sounding]
     bands = level(np.array(spectra) @ mel_filters(FRAME, 30))
     unlikeness = np.abs(bands[:, None] - bands).sum(axis=(1, 2))

@@ -39,7 +39,7 @@ class Colouring:
 
 
 def by_label(labels: Sequence[str], unknown: str) -> Colouring:
-    """The commonest labels get a colour each."""
+    """Give each of the commonest labels a colour. `unknown` names the songs that have none."""
     common = [label for label, _ in Counter(filter(None, labels)).most_common(len(_DISTINCT))]
     kind_of = {label: kind for kind, label in enumerate(common)} | {"": len(common) + 1}
     kinds = [kind_of.get(label, len(common)) for label in labels]
@@ -51,7 +51,7 @@ def by_genre(songs: Sequence[Song]) -> Colouring:
 
 
 def by_energy(songs: Sequence[Song]) -> Colouring:
-    """Fifths of the library, from calm to lively: what stands for mood where there are no mood tags."""
+    """Colour fifths of the library from calm to lively, which stands for mood where there are no mood tags."""
     energy = np.array([song.energy for song in songs])
     kinds = np.searchsorted(np.quantile(energy, np.linspace(0, 1, len(_ENERGIES) + 1)[1:-1]), energy)
     return Colouring(list(_ENERGIES), list(_ENERGIES.values()), kinds.tolist())
@@ -63,8 +63,9 @@ def by_plays(songs: Sequence[Song], opinions: dict[Song, Opinion]) -> Colouring:
 
 
 def _standing(opinion: Opinion | None) -> str:
+    """Say how a song has fared. This goes by its score before any fading, since an old skip is still a skip."""
     if opinion is None:
         return "Never played"
     if opinion.loved or opinion.banned:
         return "Loved" if opinion.loved else "Banned"
-    return "Often played" if opinion.score >= _OFTEN else "Skipped" if opinion.score < 0 else "Played"
+    return "Often played" if opinion.last_score >= _OFTEN else "Skipped" if opinion.last_score < 0 else "Played"

@@ -20,8 +20,11 @@ class Layout:
 
 
 def lay_out(points: NDArray[np.number], dimensions: int) -> Layout:
-    """Start from the principal components. In each round, move every song to where its distances to a fresh sample
-    of songs would be right: Guttman's update, on a sample."""
+    """Place the songs in so many dimensions, keeping their distances as well as can be.
+
+    It starts from the principal components. Each round moves every song to where its distances to a fresh sample of
+    songs would be right: Guttman's update, on a sample.
+    """
     random = np.random.default_rng(0)
     songs = np.asarray(points - points.mean(axis=0), np.float32)
     songs /= np.sqrt(2 * np.square(songs).sum(axis=1).mean()) + np.float32(1e-12)
@@ -41,7 +44,7 @@ def lay_out(points: NDArray[np.number], dimensions: int) -> Layout:
 
 
 def stress(songs: Points, places: Points) -> float:
-    """√(Σ (drawn − true)² / Σ true²), over all pairs of songs or a large random sample of them."""
+    """Measure √(Σ (drawn − true)² / Σ true²), over all pairs of songs or a large random sample of them."""
     if len(songs) ** 2 <= 2 * _STRESS_PAIRS:
         one, other = np.triu_indices(len(songs), 1)
     else:

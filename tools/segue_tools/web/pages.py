@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 
 def render(name: str, /, **values: object) -> str:
-    """data/NAME.html. Only scripts that carry its nonce run, so a tag could do nothing even if it became markup."""
+    """Fill in data/NAME.html. Only scripts with its nonce run, so a tag could do nothing even if it became markup."""
     environment = Environment(loader=PackageLoader(__package__, "data"), autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.get_template(f"{name}.html").render(nonce=secrets.token_urlsafe(12), asset=_asset, **values)

@@ -1,33 +1,33 @@
 """The server's side of the sixteen song test."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from flask import Blueprint, abort, jsonify, request
 from flask.typing import ResponseReturnValue
 
 from segue.errors import SegueError
+from segue.text import plain
 from segue_tools.catalogue.store import Entry
 from segue_tools.sync import learn_and_export
+from segue_tools.teach.lesson import Taught
+from segue_tools.teach.store import ANSWERS
 from segue_tools.web.pages import render
 from segue_tools.web.server import Server
-from segue_tools.web.sitting import ANSWERS, Question, Sitting
+from segue_tools.web.sitting import Question, Sitting, excerpt_of
+
+OnLearned = Callable[[Taught, bool], None]  # is told what was taught, and whether that ends the sitting
 
 
-def teaching_server(sitting: Sitting, *, port: int = 0) -> Server:
-    """It stops when the listener finishes."""
+def teaching_server(sitting: Sitting, *, port: int = 0, on_learned: OnLearned = lambda *_: None) -> Server:
+    """Make the server of a sitting's page. It stops when the listener finishes."""
     music = sitting.catalogue.music
-    if not any((music / song.path).exists() for song in sitting.catalogue.songs):
+    if not any(excerpt_of(sitting.catalogue, song).path.exists() for song in sitting.catalogue.songs):
         raise SegueError(f"No song is to be found in {music}. Mount it, or run `segue sync` if it has moved.")
-
-    def file_of(id: int) -> Path | None:
-        return music / song.path if (song := sitting.song(id)) else None
-
-    server: Server = Server(_routes(sitting, lambda: server.stop()), file_of, port=port)
+    server: Server = Server(_routes(sitting, on_learned, lambda: server.stop()), sitting.find_sound, port=port)
     return server
 
 
-def _routes(sitting: Sitting, stop: Callable[[], None]) -> Blueprint:
+def _routes(sitting: Sitting, on_learned: OnLearned, stop: Callable[[], None]) -> Blueprint:
     page = Blueprint("teach", __name__)
 
     @page.get("/")
@@ -41,18 +41,23 @@ def _routes(sitting: Sitting, stop: Callable[[], None]) -> Blueprint:
     @page.post("/answer")
     def answer() -> ResponseReturnValue:
         given = next((each for each in ANSWERS if each == _field("answer")), None)
-        sitting.answer(_id("target"), _id("song"), abort(400) if given is None else given)
-        return {}
+        sitting.answer(_id("target"), _id("song"), given or abort(400))
+        return _question_json(sitting.question())
 
-    @page.post("/learn")
-    def learn() -> ResponseReturnValue:
-        verdict = learn_and_export(sitting.catalogue.music).lesson.verdict
-        return {"message": str(verdict), "better": verdict.outcome == "better"}
+    @page.post("/undo")
+    def undo() -> ResponseReturnValue:
+        song = sitting.undo()
+        return {**_question_json(sitting.question()), "undone": song and str(song.id)}
 
-    @page.post("/stop")
-    def finish() -> ResponseReturnValue:
-        response = jsonify({})
-        response.call_on_close(stop)
+    @page.post("/<any(learn, finish):step>")
+    def learn(step: str) -> ResponseReturnValue:
+        taught = learn_and_export(sitting.catalogue.music)
+        on_learned(taught, step == "finish")
+        lines = map(plain, [taught.about_weights(), *taught.about_exports()])
+        mood = "bad" if taught.failed else "good" if taught.has_new_weights else ""
+        response = jsonify(message="\n".join(lines), mood=mood)
+        if step == "finish":
+            response.call_on_close(stop)
         return response
 
     return page
@@ -63,14 +68,15 @@ def _field(name: str) -> object:
 
 
 def _id(name: str) -> int:
-    """Ids travel as text, since JavaScript's numbers hold only 53 bits."""
+    """Read a song's id from the request. Ids travel as text, since JavaScript's numbers hold only 53 bits."""
     text = _field(name)
     return int(text) if isinstance(text, str) and text.isdecimal() else abort(400)
 
 
 def _question_json(question: Question) -> dict[str, object]:
     songs = [{**_song_json(song), "answer": answer} for song, answer in question.songs]
-    return {"number": question.number, "target": _song_json(question.target), "songs": songs}
+    target = _song_json(question.target)
+    return {"number": question.number, "canUndo": question.can_undo, "target": target, "songs": songs}
 
 
 def _song_json(song: Entry) -> dict[str, str]:
