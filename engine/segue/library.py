@@ -74,24 +74,24 @@ class Library(OpenExport):
         with self.lock:
             export = self.export()
             seed = self.index_in(export, song)
-            if not (export.copy_count or export.head.added):
-                return self._nearest_files(export, seed, count, exact)
-            # Copies take places among the nearest, so ask for more, as far as they need.
-            asked = (count + 2) * export.header.songs // max(export.header.songs - export.copy_count, 1)
+            # Copies take places among the nearest, so ask for as many more as they need.
+            own = export.song(seed).original if export.copy_count else seed
+            asked = count
+            if export.copy_count and count > 0:
+                asked = (count + 2) * export.header.songs // max(export.header.songs - export.copy_count, 1)
             while True:
-                files = self._nearest_files(export, seed, asked if count > 0 else count, exact)
-                matches = _by_recording(files, export.song(seed))
-                if len(matches) >= count or len(files) < asked:
+                flat = self._nearest(export, seed, asked, exact)
+                indexes, scale = flat[::2], export.header.scale
+                matches = [
+                    _new_tuple(Match, (Song(index, record), math.sqrt(squared / scale)))
+                    for index, record, squared in zip(indexes, export.records(indexes), flat[1::2], strict=False)
+                    if index != own and not record[layout.FLAGS_AT] & layout.COPY
+                ]
+                if export.head.added:
+                    matches = _once_each(matches, export.song(seed))
+                if len(matches) >= count or len(indexes) < asked:
                     return matches[:count]
                 asked *= 2
-
-    def _nearest_files(self, export: Export, index: int, count: int, exact: bool) -> list[Match]:
-        flat = self._nearest(export, index, count, exact)
-        indexes, scale = flat[::2], export.header.scale
-        return [
-            _new_tuple(Match, (Song(index, record), math.sqrt(squared / scale)))
-            for index, record, squared in zip(indexes, export.records(indexes), flat[1::2], strict=False)
-        ]
 
     def nearest(self, index: int, count: int = 10, *, exact: bool = False) -> list[tuple[int, int]]:
         """Find the nearest files, copies included: from a `Song.index` to others, each with its squared distance."""
@@ -216,14 +216,13 @@ class Library(OpenExport):
             return export.binary("weights", export.head.weights_crc)
 
 
-def _by_recording(files: list[Match], seed: Song) -> list[Match]:
-    """Keep the best file of each recording but the seed's."""
-    matches: dict[int, Match] = {}
-    for match in files:
-        if not match.song.is_copy:
-            matches.setdefault(match.song.recording, match)
-    matches.pop(seed.recording, None)
-    return list(matches.values())
+def _once_each(matches: list[Match], seed: Song) -> list[Match]:
+    """Keep one match of each recording but the seed's. A file that was moved and added is there twice, and no copy."""
+    first: dict[int, Match] = {}
+    for match in matches:
+        first.setdefault(match.song.recording, match)
+    first.pop(seed.recording, None)
+    return list(first.values())
 
 
 def _room_for(count: int) -> tuple[Any, Any]:

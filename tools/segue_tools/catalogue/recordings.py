@@ -96,14 +96,15 @@ def namesakes(songs: Sequence[Entry], wanted: Mapping[Key, Clues]) -> dict[Key, 
     """Find the songs whose tags and length agree with each of these: from its own album, if any are."""
     named = defaultdict(list)
     for row in _by_artists(songs, wanted.values()):
-        named[_tag_key(Clues.of(songs[row]))].append(songs[row])
+        theirs = Clues.of(songs[row])
+        named[_tag_key(theirs)].append((songs[row], theirs))
+    named.pop(None, None)
     found = {}
-    for key, clues in wanted.items():
-        fitting = [song for song in named[_tag_key(clues) or ()] if same_length(song.duration, clues.duration)]
-        fitting = [song for song in fitting if _may_be(clues, Clues.of(song))]
-        on_album = [song for song in fitting if album_name(song.tags.album) == album_name(clues.album)]
-        if fitting:
-            found[key] = sorted(on_album or fitting, key=lambda song: abs(song.duration - clues.duration))
+    for key, ours in wanted.items():
+        as_long = (pair for pair in named.get(_tag_key(ours), ()) if same_length(pair[0].duration, ours.duration))
+        if fitting := [song for song, theirs in as_long if _may_be(ours, theirs)]:
+            on_album = [song for song in fitting if album_name(song.tags.album) == album_name(ours.album)]
+            found[key] = sorted(on_album or fitting, key=lambda song: abs(song.duration - ours.duration))
     return found
 
 
