@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from segue import commit, layout
 from segue._kernel import ffi, lib
@@ -23,7 +24,9 @@ from segue.open_export import OpenExport
 from segue.reader import Export
 from segue.song import Song
 from segue.text import simplify
+from segue.words import genre_word
 
+_THREADS = ThreadpoolController()
 _TWINS = 4  # nearest songs among which a file's other self is looked for
 
 
@@ -46,20 +49,20 @@ def add(library: OpenExport, path: str) -> Song:
         audio = decode(file)
     except UnusableAudioError as error:
         raise UnusableAudioError(f"{relative}: {error}") from error
-    features = np.stack([analyse(audio)])
     song_id = int.from_bytes(os.urandom(8)) or 1
-    tempo, energy = float(features["tempo"][0]), float(features["energy"][0])
     tags = read_tags(file)
     with library.lock:
         lead = simplify(credit(tags)[0]).split()[:1]
         artists = Artists(name for song in (library.export().holding(lead) if lead else ()) for name in song.artists)
-    details = describe(song_id, relative, tags, audio.duration, tempo, energy, artists)
 
     def change(export: Export) -> Song | None:
         if export.index_of_path(relative) is not None:
             return None
         model = Model.from_bytes(export.binary("model", export.head.model_crc))
         weights = Weights.from_bytes(export.binary("weights", export.head.weights_crc))
+        features = np.stack([analyse(audio, model.network)])
+        tempo, energy = float(features["tempo"][0]), float(features["energy"][0])
+        details = _worded(describe(song_id, relative, tags, audio.duration, tempo, energy, artists), model, features)
         sound = weights.quantise(model.embed(features)).tobytes()
         if twin := _twin(export, library.music, details, sound, features):
             is_copy = Path(library.music, export.song(twin.original).file).is_file()
@@ -70,13 +73,22 @@ def add(library: OpenExport, path: str) -> Song:
         library.recheck()
         return twin
 
-    twin = library.write(change)
+    # As in a scan: the products are small, and on a busy machine more threads only spin while they wait for each other.
+    with _THREADS.limit(limits=1, user_api="blas"):
+        twin = library.write(change)
     song, history = library.find(relative), History(library)
     if twin and (opinion := history.opinion(twin)).banned:
         history.ban(song)
     elif twin and opinion.loved:
         history.love(song)
     return song
+
+
+def _worded(song: Details, model: Model, features: Features) -> Details:
+    """Give a song its words, and a guess at its genre if it has none."""
+    (words,) = model.words(features)
+    guess = "" if song.genre else genre_word(words).title()
+    return replace(song, words=words, genre=song.genre or guess, genre_is_guess=bool(guess))
 
 
 def _twin(export: Export, music: str, song: Details, sound: bytes, features: Features) -> Song | None:

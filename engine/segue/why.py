@@ -9,6 +9,7 @@ from segue.open_export import OpenExport
 from segue.song import Song
 
 _WORDS = {"timbre": "instruments", "tonal": "harmony", "equalisation": "tone", "loudness": "dynamics"}
+_SAID = {"female vocals": "sung by a woman", "party": "party music", "dance": "dance music"}  # after "both"
 # In the order of the kernel's SEGUE_RULE_* numbers.
 _RELAXED = (
     "",
@@ -30,6 +31,13 @@ class Reason(NamedTuple):
     qualities: tuple[str, ...]  # those that did most to bring it near come first
     relaxed: str = ""  # why a rule gave way, if one did
     away: str = ""  # after a run of skips, what they had in common; `near` is then None
+    words: tuple[str, ...] = ()  # the network's, that both songs carry
+
+    @property
+    def likeness(self) -> str:
+        """What the two songs share, such as "both sad and acoustic; similar tempo"."""
+        clauses = {"both": [_SAID.get(word, word) for word in self.words], "similar": self.qualities}
+        return "; ".join(f"{lead} {_listed(items)}" for lead, items in clauses.items() if items)
 
     def __str__(self) -> str:
         text = (
@@ -39,9 +47,8 @@ class Reason(NamedTuple):
             if self.away
             else "somewhere to start"
         )
-        if self.qualities:
-            *most, last = self.qualities
-            text += f": similar {', '.join(most)} and {last}" if most else f": similar {last}"
+        if self.likeness:
+            text += f": {self.likeness}"
         return f"{text} ({self.relaxed})" if self.relaxed else text
 
 
@@ -61,7 +68,17 @@ def explain(
     bound = {group: (1 - _LUCK / size**0.5) ** 2 for group, size in Counter(library.groups).items()}
     alike = [group for group in usual if here[group] * len(strangers) < bound[group] * usual[group]]
     alike.sort(key=lambda group: here[group] * len(strangers) - usual[group])
-    return Reason(near, tuple(_WORDS.get(group, group) for group in alike[:_NAMED]), _RELAXED[relaxed])
+    # Nearly every pick is alike in these two, and words say how. The rarer a word is here, the more it says.
+    usual_words = Counter(word for stranger in strangers for word in stranger.words)
+    words = sorted((word for word in song.words if word in near.words), key=usual_words.__getitem__)[:_NAMED]
+    alike = [group for group in alike if not words or group not in ("style", "timbre")][: _NAMED - len(words)]
+    qualities = tuple(_WORDS.get(group, group) for group in alike)
+    return Reason(near, qualities, _RELAXED[relaxed], words=tuple(word for word in song.words if word in words))
+
+
+def _listed(items: Sequence[str]) -> str:
+    *most, last = items
+    return f"{', '.join(most)} and {last}" if most else last
 
 
 def _in_common(songs: Sequence[Song]) -> str:

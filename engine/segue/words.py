@@ -1,38 +1,21 @@
 """The words that the musicnn network can give a song. docs/words.md says how often each is right."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from typing import Protocol
+from collections.abc import Collection
 
 from segue.errors import SegueError
+from segue.song import Song
 from segue.text import simplify
 
 MOOD_WORDS = ("happy", "sad", "party")
-SOUND_WORDS = ("acoustic", "instrumental", "female vocals", "mellow")
-STYLE_WORDS = (
-    "rock",
-    "metal",
-    "punk",
-    "electronic",
-    "dance",
-    "ambient",
-    "hip-hop",
-    "soul",
-    "jazz",
-    "blues",
-    "country",
-    "folk",
-)
-WORDS = (*MOOD_WORDS, *SOUND_WORDS, *STYLE_WORDS)  # an export may store them by position, so new ones go last
+SOUND_WORDS = ("mellow", "acoustic", "instrumental", "female vocals")
+GENRE_WORDS = ("metal", "punk", "hip-hop", "blues", "country", "soul", "jazz", "electronic", "rock")  # narrowest first
+STYLE_WORDS = ("oldies", "indie", "dance", *GENRE_WORDS)
+WORDS = (*MOOD_WORDS, *SOUND_WORDS, *STYLE_WORDS)
 
 NO_WORDS = "This library has no words yet. Run `segue musicnn install`, then `segue sync`."
 
 _TYPICAL = 0.5  # of the songs
-
-
-class _Worded(Protocol):
-    @property
-    def words(self) -> Sequence[str]: ...
 
 
 def known_word(text: str) -> str:
@@ -43,7 +26,12 @@ def known_word(text: str) -> str:
     raise SegueError(f"Segue does not know the word {text!r}. It knows {', '.join(WORDS)}.")
 
 
-def typical_words(songs: Collection[_Worded]) -> list[str]:
+def genre_word(words: Collection[str]) -> str:
+    """Choose the word that best stands for the genre of an untagged song, or "" if none does."""
+    return next((word for word in GENRE_WORDS if word in words), "")
+
+
+def typical_words(songs: Collection[Song]) -> list[str]:
     """List the words that at least half of these songs carry, the commonest first."""
     counts = Counter(word for song in songs for word in song.words)
     return [word for word, count in counts.most_common() if count >= _TYPICAL * len(songs)]

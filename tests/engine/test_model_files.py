@@ -36,7 +36,7 @@ def features():
 def model():
     """With every kind of array, but narrow, to be quick to read."""
     with mock.patch.dict(space._SIZES, whole=4, timbre=4, rhythm=4, tonal=36):
-        trained = train(features().__getitem__, [""] * len(STYLES), {"genre": [(s,) for s in STYLES]}, starter=None)
+        trained = train(features().__getitem__, [""] * len(STYLES), {"genre": [(s,) for s in STYLES]})
     assert trained.classifiers["genre"].trust > 0
     return trained
 
@@ -63,7 +63,7 @@ def test_any_flipped_bit_or_cut_is_reported():
 def test_a_later_format_is_named():
     for kind, data in binaries():
         with pytest.raises(NewerFormatError):
-            kind.from_bytes(resealed(data[:12] + struct.pack("<I", 2) + data[16:]))
+            kind.from_bytes(resealed(data[:12] + struct.pack("<I", 3) + data[16:]))
 
 
 @pytest.mark.parametrize("kind", [Model, Weights])
@@ -73,7 +73,7 @@ def test_damage_under_a_good_checksum_is_reported_or_harmless(kind):
     dice = random.Random(int(os.environ.get("SEGUE_FUZZ_SEED", 0)))
     data, song = dict(binaries())[kind], features()[:1]
     values = model().embed(song)
-    with arrays.unpacked(data, data[:8], 1, "model") as found:
+    with arrays.unpacked(data, data[:8], 2, "model") as found:
         entries = [data.index(bytes([array.ndim]) + name.encode()) - 2 for name, array in found.items()]
     for _ in range(runs):
         damaged, entry = bytearray(data), dice.choice(entries)
@@ -91,13 +91,13 @@ def test_damage_under_a_good_checksum_is_reported_or_harmless(kind):
 
 def test_arrays_of_the_wrong_shape_are_reported_or_harmless():
     data = model().to_bytes()
-    with arrays.unpacked(data, data[:8], 1, "model") as found:
+    with arrays.unpacked(data, data[:8], 2, "model") as found:
         whole = dict(found)
     for name, array in whole.items():
         row = np.atleast_1d(array)
         for changed in (row[:0], row[1:], row[..., :0], row[None], row * 0, -row, np.full_like(row, 100)):
             try:
-                read = Model.from_bytes(arrays.pack(data[:8], 1, whole | {name: changed}))
+                read = Model.from_bytes(arrays.pack(data[:8], 2, whole | {name: changed}))
             except SegueError:
                 continue
             assert np.isfinite(read.embed(features()[:2])).all(), name

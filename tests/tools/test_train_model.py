@@ -6,14 +6,15 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from assets.starter import main as rebuild_starter
+from assets.codecs import main as rebuild_drift
 from segue.analysis.decode import RATE, Audio, decode
 from segue.analysis.features import analyse
 from segue.analysis.model import Model, Weights
 from segue.errors import SegueError
-from segue_tools.train import model as starter
+from segue_tools.train import space
 from segue_tools.train.model import train
 from support import music
+from support.network import random_network
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -112,10 +113,9 @@ def test_training_twice_gives_one_model():
     assert trained({"genre": GENRES}).to_bytes() == trained({"genre": GENRES}).to_bytes()
 
 
-@pytest.mark.parametrize("start", ["shipped", None])
 @pytest.mark.parametrize("count", [1, 2, 3, 7, 20])
-def test_tiny_libraries_give_finite_values(count, start):
-    tiny = trained({"genre": [("ab"[row % 2],) for row in range(count)]}, count, starter=start)
+def test_tiny_libraries_give_finite_values(count):
+    tiny = trained({"genre": [("ab"[row % 2],) for row in range(count)]}, count)
     tiny = Model.from_bytes(tiny.to_bytes())
     assert np.isfinite(tiny.embed(features())).all()
     assert np.isfinite(tiny.likelihoods(features())[1]).all()
@@ -125,7 +125,7 @@ def test_tiny_libraries_give_finite_values(count, start):
 @pytest.mark.parametrize("count", [5, 70])
 def test_a_library_of_one_song_over_and_over(count):
     copies = np.repeat(features()[:1], count)
-    same = train(copies.__getitem__, [""] * count, {"genre": GENRES[:count]}, starter=None)
+    same = train(copies.__getitem__, [""] * count, {"genre": GENRES[:count]})
     assert not sound(Model.from_bytes(same.to_bytes()), copies).any()
 
 
@@ -151,15 +151,14 @@ def test_a_huge_library_is_sampled_and_its_few_tags_are_found():
     assert huge.classifiers["genre"].trust > 0.9
 
 
-@pytest.mark.parametrize("start", ["shipped", None])
-def test_a_reencoded_copy_is_nearest_among_fifteen_untagged_songs(tmp_path, start):
+def test_a_reencoded_copy_is_nearest_among_fifteen_untagged_songs(tmp_path):
     paths = music.library(tmp_path, 12, tagged=False)
     ways = [("mp3", "44100", "64k", "0.3"), ("opus", "48000", "48k", "0.1"), ("m4a", "32000", "96k", "0.5")]
     for number, (suffix, rate, bits, volume) in enumerate(ways):
         options = ("-ar", rate, "-b:a", bits, "-af", f"volume={volume}")
         paths.append(music.convert(paths[number + 1], tmp_path / f"copy.{suffix}", *options))
     songs = np.stack([analyse(decode(path)) for path in paths])
-    found = nearest(sound(train(songs.__getitem__, [""] * 15, {}, starter=start), songs))
+    found = nearest(sound(train(songs.__getitem__, [""] * 15, {}), songs))
     assert found[[1, 2, 3, 12, 13, 14]].tolist() == [12, 13, 14, 1, 2, 3]
 
 
@@ -168,30 +167,26 @@ def test_a_poor_copy_lies_nearer_for_knowing_what_codecs_do(tmp_path, monkeypatc
     copy = music.convert(original, tmp_path / "copy.mp3", "-ar", "16000", "-b:a", "32k")
     pair = np.stack([analyse(decode(path)) for path in (original, copy)])
     knowing = np.linalg.norm(np.subtract(*trained({}).embed(pair)))
-    monkeypatch.setattr(starter, "DRIFT", tmp_path / "none")
+    monkeypatch.setattr(space, "_CODEC_WEIGHT", 0)
     assert knowing < 0.9 * np.linalg.norm(np.subtract(*trained({}).embed(pair)))
 
 
-def test_the_shipped_starter_fits_these_features_and_names_genres():
-    assert starter.shipped_starter(), "rebuild it with `python -m assets.starter`"
-    untagged = trained({})
-    assert untagged.likelihoods(features())[0] == ("Classical", "Electronic", "Pop", "Rock")
-    assert np.array_equal(sound(untagged, features()), sound(trained({}, starter=None), features()))
+def test_a_library_with_no_labels_has_no_classifier():
+    assert trained({}, 9).label_sets == ()
 
 
-def test_training_works_when_the_starter_is_missing(tmp_path, monkeypatch):
-    monkeypatch.setattr(starter, "STARTER", tmp_path / "none")
-    monkeypatch.setattr(starter, "DRIFT", tmp_path / "none")
-    assert trained({}, 9).to_bytes() == trained({}, 9, starter=None).to_bytes()
+def test_one_command_rebuilds_what_codecs_do(tmp_path):
+    CliRunner().invoke(rebuild_drift, ["--songs", "2", "--output", tmp_path / "drift.npy"], catch_exceptions=False)
+    assert np.load(tmp_path / "drift.npy").shape == np.load(space.DRIFT).shape
 
 
-def test_one_command_rebuilds_the_starter(tmp_path, monkeypatch):
-    for module in ("assets.starter", starter.__name__):
-        monkeypatch.setattr(f"{module}.STARTER", tmp_path / "starter")
-        monkeypatch.setattr(f"{module}.DRIFT", tmp_path / "drift.npy")
-    music.library(tmp_path / "tagged", 32, seconds=8)
-    music.library(tmp_path / "more", 2, seconds=8, first=32)
-    arguments = [str(tmp_path / "tagged"), str(tmp_path / "more"), "--encode", "2"]
-    assert "from 34 songs" in CliRunner().invoke(rebuild_starter, arguments).output
-    assert Model.from_bytes((tmp_path / "starter").read_bytes()).label_sets == ("genre",)
-    assert starter.shipped_drift().shape == (6, features()["statistics"].shape[2])
+def test_with_the_network_a_song_gets_the_same_bits_and_words_alone_as_in_a_batch():
+    songs = (music.song(style, seed, seconds=9) for seed, style in enumerate(STYLES[:16]))
+    heard = np.stack([analyse(Audio((samples,), 9), random_network()) for samples in songs])
+    desktop = train(heard.__getitem__, ARTISTS[:16], {"genre": GENRES[:16]}, network=random_network())
+    player = Model.from_bytes(desktop.to_bytes())
+    assert np.array_equal(np.vstack([player.embed(song[None]) for song in heard]), desktop.embed(heard))
+    assert [player.words(song[None])[0] for song in heard] == desktop.words(heard)
+    assert [STYLES[row] for row in nearest(sound(player, heard))] == STYLES[:16]
+    with pytest.raises(SegueError, match="has not heard"):
+        player.embed(features())

@@ -20,14 +20,13 @@ from bench import peers
 from bench.quality_labels import label_measures
 from segue_tools.catalogue.store import read_catalogue
 from segue_tools.evaluate.collection import Collection, collect
-from segue_tools.evaluate.held_out import Starter, kernel_ranking, train_on
+from segue_tools.evaluate.held_out import kernel_ranking, train_on
 from segue_tools.evaluate.measures import Estimate, Ranking, Scores, lift, ratio, score
 from segue_tools.evaluate.report import Table, tables
 from segue_tools.evaluate.spaces import paper_spaces
 from segue_tools.evaluate.text import table_lines
 from segue_tools.labels.folds import Rows, Truth
 from segue_tools.sync import scan_only
-from segue_tools.train.model import train
 
 SETS = ("styles", "magnatune", "moods")
 GAME_SETS = ("soundtracks", "untouched")  # choose nothing by the second, or it no longer stands for unseen music
@@ -41,22 +40,6 @@ Results = Mapping[str, Mapping[str, Scores]]  # by set, then by model
 def load(folder: Path) -> Collection:
     scan_only(folder)
     return collect(read_catalogue(folder))
-
-
-def starter_without(data: Path, scored: Collection, rows: Rows) -> Starter:
-    """The shipped starter, or its like trained with no song by the scored artists if it has heard them."""
-    sources = [load(data / name) for name in ("magnatune", "soundtracks")]
-    if scored.music not in [source.music for source in sources]:
-        return "shipped"
-    songs = [
-        (source, row)
-        for source in sources
-        for row in np.setdiff1d(np.arange(len(source)), rows if source.music == scored.music else []).tolist()
-    ]
-    features = np.stack([source.features[row] for source, row in songs])
-    artists = [source.songs[row].artist_key for source, row in songs]
-    genres = [source.truth.genres[row] for source, row in songs]
-    return train(features.__getitem__, artists, {"genre": genres}, starter=None)
 
 
 def peer_scores(collection: Collection, rows: Rows) -> dict[str, Scores]:
@@ -89,9 +72,8 @@ def score_set(data: Path, name: str, seeds: Sequence[int]) -> tuple[dict[str, Sc
             click.echo(f"{name}: split {seed}, {len(rows)} songs held out", err=True)
             taught, truth = collection.hiding(rows), collection.truth.take(rows)
             found = peer_scores(collection, rows)
-            starter = starter_without(data, collection, rows)
-            models = {tagging: train_on(tagged, starter=starter) for tagging, tagged in taggings(taught, seed)}
-            models[UNHEARD] = train_on(taught.take(np.setdiff1d(np.arange(len(taught)), rows)), starter=starter)
+            models = {tagging: train_on(tagged) for tagging, tagged in taggings(taught, seed)}
+            models[UNHEARD] = train_on(taught.take(np.setdiff1d(np.arange(len(taught)), rows)))
             for tagging, trained in models.items():
                 found[tagging] = score(kernel_ranking(taught, rows, trained), truth)
             if "genre" in taught.sets:
@@ -112,7 +94,7 @@ def soundtrack_table(data: Path, folder: str) -> Table:
     games = [song.path.partition("/")[0] for song in collection.songs]
     collection = replace(collection, truth=Truth([(game,) for game in games], unknown, unknown))
     rows = np.arange(len(collection))
-    model = train_on(collection, starter=starter_without(data, collection, rows))
+    model = train_on(collection)
     scores = peer_scores(collection, rows) | {
         UNTAGGED: score(kernel_ranking(collection, rows, model), collection.truth)
     }

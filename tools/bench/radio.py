@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 import segue
 from bench import peers
-from bench.quality import load, starter_without
+from bench.quality import load
 from bench.radio_player import RadioPlayer
 from segue.layout import SOUND_BYTES, SOUND_LIMIT
 from segue_tools.emulator.listeners import KEEP, LISTENERS, ListPlayer, Player, count_skips, listener_for
@@ -66,11 +66,10 @@ def as_sound(distances: Distances) -> NDArray[np.int8]:
 
 def players(data: Path, collection: Collection, held_out: Rows, rows: Rows, stack: ExitStack) -> Players:
     """Over `rows`, the labelled songs of a fold whose tags the models never saw."""
-    starter = starter_without(data, collection, held_out)
     musly = peers.distances("musly", collection.music).among([collection.songs[row].path for row in rows])
     folders = [Path(stack.enter_context(tempfile.TemporaryDirectory())) for _ in range(3)]
-    export_songs(collection, rows, train_on(collection.hiding(held_out), starter=starter), folders[0])
-    export_songs(collection.hiding(), rows, train_on(collection.hiding(), starter=starter), folders[1])
+    export_songs(collection, rows, train_on(collection.hiding(held_out)), folders[0])
+    export_songs(collection.hiding(), rows, train_on(collection.hiding()), folders[1])
     songs = [collection.songs[row] for row in rows]
     write_export(folders[2], songs, as_sound(musly), groups=["timbre"] * SOUND_BYTES, model=b"", weights=b"")
     tagged, untagged, by_musly = (stack.enter_context(segue.open(folder)) for folder in folders)

@@ -20,7 +20,7 @@ import click
 import numpy as np
 
 import segue
-from bench.quality import load, starter_without
+from bench.quality import load
 from bench.radio_player import RadioPlayer
 from bench.simulated_ears import chosen_tests, hidden_metric, misheard
 from segue.analysis.linear import Doubles, unit
@@ -103,7 +103,7 @@ def splits(data: Path, name: str, count: int) -> Iterator[Split]:
     for number in range(count):
         is_scored = artist_folds(whole.truth.artists, whole.truth.genres, seed=number // 2) == number % 2
         taught, scored = np.flatnonzero(~is_scored), np.flatnonzero(is_scored)
-        model = train_on(collection.hiding(scored), starter=starter_without(data, whole, scored))
+        model = train_on(collection.hiding(scored))
         material, _ = gather(model, model.embed(whole.features), whole.features.__getitem__, everything)
         yield Split(whole, material, taught, scored)
 

@@ -60,6 +60,7 @@ def _desktop_damage(catalogue: Catalogue) -> list[str]:
         return [f"The catalogue in {catalogue.state} is {state}. Run `segue sync`; the player's history is kept."]
     damage = []
     catalogue.cache.drop_damaged()
+    catalogue.activations.drop_damaged()
     if lost := sum(song.audio not in catalogue.cache.rows for song in catalogue.songs):
         damage.append(f"The analysis of {lost:,} of the songs is lost or out of date. Run `segue sync` to do it again.")
     for read in (load_model, lambda catalogue: load_choices(catalogue.state)):

@@ -16,7 +16,7 @@ Arrays = Mapping[str, NDArray[Any]]
 
 _HEADER = struct.Struct("<8sII")  # magic, CRC-32 of all that follows it, format version
 _ENTRY = struct.Struct("<BcB")  # length of the name, type, number of dimensions
-_TYPES = {b"B": "u1", b"b": "i1", b"h": "<i2", b"f": "<f4"}
+_TYPES = {b"B": "u1", b"b": "i1", b"h": "<i2", b"e": "<f2", b"f": "<f4"}
 _LARGEST = 1e12  # keeps every product that a model forms finite
 
 
@@ -38,7 +38,7 @@ def unpacked(data: bytes, magic: bytes, version: int, what: str) -> Iterator[Arr
         require(found_magic == magic and checksum == zlib.crc32(data[len(magic) + 4 :]))
         if found_version > version:
             raise NewerFormatError(f"A later Segue wrote this library's {what}. Upgrade Segue.")
-        require(found_version == version)
+        require(found_version > 0)
         yield dict(_entries(data))
     except (KeyError, ValueError, struct.error) as error:
         raise LibraryError(f"This library's {what} file is damaged. Run `segue sync` to write it again.") from error
@@ -83,6 +83,6 @@ def _entries(data: bytes) -> Iterator[tuple[str, NDArray[Any]]]:
         offset += _ENTRY.size + layout.size
         require(math.prod(max(size, 1) for size in shape) <= len(data))
         array = np.frombuffer(data, _TYPES[code], math.prod(shape), offset).reshape(shape).copy()
-        require(code != b"f" or np.abs(array).max(initial=0) <= _LARGEST)
+        require(array.dtype.kind != "f" or float(np.abs(array).max(initial=0)) <= _LARGEST)
         offset += array.nbytes
         yield name.decode("ascii"), array

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from segue.analysis import musicnn
 from segue.analysis.decode import RATE, Audio
 from segue.analysis.rhythm import (
     BAR_POSITIONS,
@@ -49,10 +50,12 @@ FEATURES = np.dtype(
         ("statistics", "<f2", (PARTS, TIMBRE_SIZE + RHYTHM_SIZE + TONAL_SIZE)),  # for the projections
     ]
 )
-Features = NDArray[np.void]
+ACTIVATIONS = np.dtype([("activations", "<f2", (PARTS, musicnn.ACTIVATIONS))])
+WITH_NETWORK = np.dtype(FEATURES.descr + ACTIVATIONS.descr)
+Features = NDArray[np.void]  # of FEATURES or WITH_NETWORK
 
 
-def analyse(audio: Audio) -> Features:
+def analyse(audio: Audio, network: musicnn.Network | None = None) -> Features:
     """Compute the record of one song, as an array of shape ()."""
     parts = _parts(audio)
     spectra = Spectra.of(parts)
@@ -61,7 +64,9 @@ def analyse(audio: Audio) -> Features:
     events = segments(spectra.paper, onsets(rises))
     decibels = _DECIBELS * spectra.levels.swapaxes(0, 1).reshape(BANDS, -1)
 
-    record = np.zeros((), FEATURES)
+    record = np.zeros((), WITH_NETWORK if network else FEATURES)
+    if network:
+        record["activations"] = network.hear(parts)
     record["tempo"] = tempo if clarity > _CLEAR_BEAT and len(events) >= _FEWEST_STROKES else 0
     record["clarity"] = clarity
     record["energy"] = energy(spectra)

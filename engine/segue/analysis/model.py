@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -9,15 +10,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from segue.analysis.arrays import Arrays, from_names, nest, pack, require, take, take_names, under, unpacked
 from segue.analysis.classifier import Classifier
-from segue.analysis.features import FEATURES, VERSION, Features
+from segue.analysis.features import VERSION, WITH_NETWORK, Features
 from segue.analysis.linear import Doubles, Linear, row_sums, unit
-from segue.analysis.space import Space
+from segue.analysis.musicnn import Network
+from segue.analysis.space import Position, Space, activations_of, over_parts
 from segue.errors import LibraryError
+from segue.words import WORDS
 
 SIZE = 64
 
 _MODEL_MAGIC = b"SEGUEMDL"
-_MODEL_FORMAT = 1
+_MODEL_FORMAT = 2
 _UNDECIDED = 0.1  # support this near the prior points nowhere in particular
 _BATCH = 512  # songs; bounds the memory, and has no bearing on the result
 
@@ -42,6 +45,17 @@ class Model:
     @property
     def label_sets(self) -> tuple[str, ...]:
         return tuple(self.classifiers)
+
+    @property
+    def network(self) -> Network | None:
+        """What `analyse` needs, to give this model the features that it reads."""
+        return self.space.network
+
+    def words(self, features: Features) -> list[tuple[str, ...]]:
+        """Find the words that hold for each song. There are none without the network."""
+        if not self.network:
+            return [()] * len(features)
+        return [tuple(compress(WORDS, row)) for row in self.network.words(over_parts(activations_of(features)))]
 
     def embed(self, features: Features) -> Doubles:
         """Compute the 64 values of each song. A song gets the same bits alone as in any batch."""
@@ -72,7 +86,7 @@ class Model:
         with unpacked(data, _MODEL_MAGIC, _MODEL_FORMAT, "model") as arrays:
             if take(arrays, "features", np.int16) != VERSION:
                 raise LibraryError("Another version of Segue trained this model. Run `segue sync` with this one.")
-            nothing = np.zeros(0, FEATURES)
+            nothing = np.zeros(0, WITH_NETWORK)
             space = Space.from_arrays(under("space", arrays))
             classifiers = {
                 name: Classifier.from_arrays(under(f"labels{number}", arrays), space(nothing).bearings.shape[1])
@@ -86,15 +100,19 @@ class Model:
 
 def ingredients(
     space: Space, classifiers: Mapping[str, Classifier], features: Features
-) -> tuple[Doubles, Mapping[str, Doubles], Mapping[str, Doubles]]:
-    """Compute what a profile is mixed from: the place on the graph, trusted label sets' support, and the groups."""
+) -> tuple[Position, Mapping[str, Doubles]]:
+    """Compute what a profile is mixed from: the songs' positions, and each trusted label set's support."""
     position = space(features)
     supports = {
         name: unit(np.sqrt(classifier(features, position.bearings)) - np.exp(classifier.prior / 2), least=_UNDECIDED)
         for name, classifier in classifiers.items()
         if classifier.trust > 0
     }
-    return position.place, supports, position.groups
+    return position, supports
+
+
+def side_by_side(position: Position, supports: Mapping[str, Doubles]) -> Doubles:
+    return np.hstack([position.place, position.tags, *supports.values(), *position.groups.values()])
 
 
 def in_batches(step: Callable[[Features], Doubles], features: Features) -> Doubles:
@@ -102,8 +120,7 @@ def in_batches(step: Callable[[Features], Doubles], features: Features) -> Doubl
 
 
 def _joined(space: Space, classifiers: Mapping[str, Classifier], features: Features) -> Doubles:
-    place, supports, groups = ingredients(space, classifiers, features)
-    return np.hstack([place, *supports.values(), *groups.values()])
+    return side_by_side(*ingredients(space, classifiers, features))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,22 +1,30 @@
-"""The features of every analysed song, in one file of fixed-size records, found by the fingerprint of the audio."""
+"""The features of every analysed song, in a file of fixed-size records, found by the fingerprint of the audio.
+
+The network's activations have a file of their own, so that installing or removing it costs none of the rest.
+"""
 
 import os
 import struct
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
-from segue.analysis.features import FEATURES, VERSION, Features
+from segue.analysis.features import ACTIVATIONS, FEATURES, VERSION, Features
 from segue.errors import NewerFormatError, SegueError
 from segue_tools.files import replace_file
 
-NAME = f"features-{VERSION}-{zlib.crc32(repr(FEATURES.descr).encode()):08x}"
+
+def _name(kind: str, record: np.dtype[np.void]) -> str:
+    return f"{kind}-{VERSION}-{zlib.crc32(repr(record.descr).encode()):08x}"
+
+
+NAME = _name("features", FEATURES)
 
 _KEY = struct.Struct("<Q")  # 0: the row is free
 _CHECKSUM = struct.Struct("<I")  # covers the key too, so a row that was given to another song is noticed
-_RECORD_BYTES = _CHECKSUM.size + FEATURES.itemsize
 
 
 class DamagedCacheError(SegueError):
@@ -28,16 +36,18 @@ class DamagedCacheError(SegueError):
 class FeatureCache:
     """A small file of keys says whose features each row of the large file holds."""
 
-    def __init__(self, state: Path) -> None:
-        self._state = state
-        self._records, self._keys = state / f"{NAME}.records", state / f"{NAME}.keys"
-        for other in state.glob("features-*.keys"):
+    def __init__(self, state: Path, kind: Literal["features", "activations"] = "features") -> None:
+        self._state, self._kind = state, kind
+        self._type = FEATURES if kind == "features" else ACTIVATIONS
+        self._name, self._stride = _name(kind, self._type), _CHECKSUM.size + self._type.itemsize
+        self._records, self._keys = state / f"{self._name}.records", state / f"{self._name}.keys"
+        for other in state.glob(f"{kind}-*.keys"):
             version = other.name.split("-")[1]
             if version.isdecimal() and int(version) > VERSION:
                 raise NewerFormatError(f"A later Segue wrote {other}. Upgrade Segue.")
         try:
             keys = self._keys.read_bytes()
-            self._size = min(len(keys) // _KEY.size, self._records.stat().st_size // _RECORD_BYTES)
+            self._size = min(len(keys) // _KEY.size, self._records.stat().st_size // self._stride)
         except FileNotFoundError:
             keys, self._size = b"", 0
         self.rows: dict[int, int] = {
@@ -46,8 +56,8 @@ class FeatureCache:
         self._free = self._free_rows()
 
     def read(self, keys: Sequence[int]) -> Features:
-        features = np.empty(len(keys), FEATURES)
-        raw = features.view(np.uint8).reshape(len(keys), FEATURES.itemsize)
+        features = np.empty(len(keys), self._type)
+        raw = features.view(np.uint8).reshape(len(keys), self._type.itemsize)
         for index, record in enumerate(self._stored(keys)):
             if record is None:
                 raise DamagedCacheError(self)
@@ -66,16 +76,21 @@ class FeatureCache:
             replace_file(self._keys, table.tobytes())
             self.rows = kept
             self._free = self._free_rows()
-        for other in self._state.glob("features-*"):
-            if not other.name.startswith(NAME):
+        for other in self._state.glob(f"{self._kind}-*"):
+            if not other.name.startswith(self._name):
                 other.unlink()
+
+    def clear(self) -> None:
+        for path in (self._keys, self._records):
+            path.unlink(missing_ok=True)
+        self.rows, self._free, self._size = {}, [], 0
 
     def add(self, key: int, features: bytes) -> None:
         """Store a song's features. They are safe from a kill at once, and from a power cut after `sync`."""
         if key in self.rows:
             return
         row = self._free.pop() if self._free else self._size
-        _write_at(self._records, row * _RECORD_BYTES, _checksum(key, features) + features)
+        _write_at(self._records, row * self._stride, _checksum(key, features) + features)
         _write_at(self._keys, row * _KEY.size, _KEY.pack(key))
         self.rows[key], self._size = row, max(self._size, row + 1)
 
@@ -90,8 +105,8 @@ class FeatureCache:
             return
         with self._records.open("rb", buffering=0) as file:
             for key in keys:
-                file.seek(self.rows.get(key, 0) * _RECORD_BYTES)
-                record = memoryview(file.read(_RECORD_BYTES))
+                file.seek(self.rows.get(key, 0) * self._stride)
+                record = memoryview(file.read(self._stride))
                 checksum, features = record[: _CHECKSUM.size], record[_CHECKSUM.size :]
                 yield features if key in self.rows and checksum == _checksum(key, features) else None
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from posixpath import dirname
 
-import numpy as np
-
 from segue.analysis.features import FEATURES
+from segue.analysis.musicnn import Network
 from segue.errors import SegueError
+from segue_tools import musicnn
 from segue_tools.catalogue.ids import identify, with_new_ids
 from segue_tools.catalogue.recordings import with_recordings
 from segue_tools.catalogue.store import Catalogue, Entry, LeftOut, Reading, Survey
@@ -87,9 +87,12 @@ def scan(
         progress.say("The desktop's catalogue was damaged, and is being rebuilt.")
     listing = _list(catalogue, progress) if files is None else Listing(dict(files))
     log = ScanLog(catalogue.state)
-    readings = _still_true(catalogue, listing, log.read(), retry)
+    if not (network := musicnn.installed()):
+        catalogue.activations.clear()
+    known = frozenset(catalogue.cache.rows.keys() & catalogue.activations.rows if network else catalogue.cache.rows)
+    readings = _still_true(catalogue, listing, log.read(), known, retry)
     unread = {path: stamp for path, stamp in sorted(listing.files.items()) if path not in readings}
-    heard, analysed = _read(catalogue, unread, log, jobs or usual_jobs(), progress)
+    heard, analysed = _read(catalogue, unread, known, network, log, jobs or usual_jobs(), progress)
     before, left_out_before = {song.id: song for song in catalogue.songs}, set(catalogue.survey.left_out)
     _settle(catalogue, listing, readings | heard)
     log.clear()
@@ -121,20 +124,26 @@ def _list(catalogue: Catalogue, progress: Progress) -> Listing:
 
 
 def _still_true(
-    catalogue: Catalogue, listing: Listing, logged: Mapping[str, Reading], retry: bool
+    catalogue: Catalogue, listing: Listing, logged: Mapping[str, Reading], known: Collection[int], retry: bool
 ) -> dict[str, Reading]:
-    """Collect earlier readings of files that have not changed since."""
+    """Collect earlier readings of files that have not changed since, and whose audio is `known`."""
     earlier: list[Reading] = [*logged.values(), *catalogue.survey.left_out, *catalogue.songs]
     return {
         reading.path: reading
         for reading in earlier
         if listing.files.get(reading.path) == reading.stamp
-        and (reading.audio in catalogue.cache.rows if isinstance(reading, Entry) else not retry)
+        and (reading.audio in known if isinstance(reading, Entry) else not retry)
     }
 
 
 def _read(
-    catalogue: Catalogue, stamps: Mapping[str, str], log: ScanLog, jobs: int, progress: Progress
+    catalogue: Catalogue,
+    stamps: Mapping[str, str],
+    known: frozenset[int],
+    network: Network | None,
+    log: ScanLog,
+    jobs: int,
+    progress: Progress,
 ) -> tuple[dict[str, Reading], int]:
     """Read these files, storing each as it comes. Returns the readings, and how many needed analysis."""
     readings: dict[str, Reading] = {}
@@ -143,25 +152,29 @@ def _read(
     progress.begin("Listening", len(stamps))
     paths, cache = list(stamps), catalogue.cache
     analysed, synced = 0, time.monotonic()
-    with closing(hear_all([str(catalogue.music / path) for path in paths], frozenset(cache.rows), jobs)) as answers:
+    stores = (cache, catalogue.activations, log) if network else (cache, log)
+    with closing(hear_all([str(catalogue.music / path) for path in paths], known, jobs, network=network)) as answers:
         for place, answer in answers:
             path = paths[place]
             if isinstance(answer, Refused):
                 readings[path] = LeftOut(path, stamps[path] if answer.lasting else "", answer.reason)
             else:
                 if answer.features:
-                    cache.add(answer.audio, answer.features)
+                    cache.add(answer.audio, answer.features[: FEATURES.itemsize])
+                    if network:
+                        catalogue.activations.add(answer.audio, answer.features[FEATURES.itemsize :])
                     analysed += 1
-                features = np.frombuffer(answer.features, FEATURES) if answer.features else cache.read([answer.audio])
+                features = cache.read([answer.audio])
                 tempo, energy = float(features["tempo"][0]), float(features["energy"][0])
                 readings[path] = Entry(path, stamps[path], answer.audio, answer.duration, tempo, energy, answer.tags)
             log.add(readings[path])
             if time.monotonic() - synced > _SYNC_SECONDS:
-                cache.sync()
-                log.sync()
+                for store in stores:
+                    store.sync()
                 synced = time.monotonic()
             progress.advance()
-    cache.sync()
+    for store in stores:
+        store.sync()
     return readings, analysed
 
 
@@ -191,7 +204,8 @@ def _settle(catalogue: Catalogue, listing: Listing, readings: Mapping[str, Readi
         grouped = with_recordings(catalogue, with_new_ids(songs, gone) + gone, {song.id for song in named})
         catalogue.save(grouped[: len(songs)], grouped[len(songs) :], survey)
         recent = [song for song in gone if now - song.gone_since < KEEP_FEATURES_DAYS * 86400]
-        catalogue.cache.keep({song.audio for song in songs + recent})
+        for cache in (catalogue.cache, catalogue.activations):
+            cache.keep({song.audio for song in songs + recent})
 
 
 def _under(path: str, places: Collection[str]) -> bool:

@@ -17,11 +17,13 @@ from numpy.typing import NDArray
 from tinydb import Storage, TinyDB
 from tinydb.middlewares import CachingMiddleware
 
-from segue.analysis.features import Features
+from segue.analysis.features import WITH_NETWORK, Features
 from segue.analysis.identity import NO_OTHERS, Artists, artist_key, credit, describe
+from segue.analysis.musicnn import Network
 from segue.analysis.tags import Tags
 from segue.details import Details
 from segue.errors import SegueError
+from segue_tools import musicnn
 from segue_tools.catalogue.cache import FeatureCache
 from segue_tools.files import refuse_later, replace_file
 from segue_tools.home import all_synced, choose_music, state_folder
@@ -134,10 +136,21 @@ class Catalogue:
             self._load()
         except (ValueError, KeyError, TypeError, AttributeError, IndexError):
             self.damaged = True
-        self.cache = FeatureCache(self.state)
+        self.cache, self.activations = FeatureCache(self.state), FeatureCache(self.state, "activations")
 
     def read(self, rows: Sequence[int] | NDArray[np.integer]) -> Features:
-        return self.cache.read([self.songs[row].audio for row in rows])
+        """Read these songs' features, with the network's activations if it has heard them all."""
+        keys = [self.songs[row].audio for row in rows]
+        if not all(key in self.activations.rows for key in keys):
+            return self.cache.read(keys)
+        joined = np.empty(len(keys), WITH_NETWORK)
+        for part in (self.cache.read(keys), self.activations.read(keys)):
+            joined[list(part.dtype.names or ())] = part
+        return joined
+
+    def network(self) -> Network | None:
+        """Return the installed network, once it has heard every song. Some may be on a drive that is unplugged."""
+        return musicnn.installed() if all(song.audio in self.activations.rows for song in self.songs) else None
 
     def row_of(self, id: int) -> int | None:
         """Find the row of the song that has, or once had, this id."""

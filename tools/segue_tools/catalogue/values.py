@@ -1,40 +1,70 @@
-"""Each song's 64 values under the current model, kept so that a small sync embeds only its new songs."""
+"""Each song's 64 values and its words, kept so that a small sync works out only those of its new songs."""
 
 import zlib
+from collections.abc import Callable
+from itertools import compress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from segue.analysis.features import Features
 from segue.analysis.model import SIZE, Model
+from segue.analysis.musicnn import WORD_RULES
+from segue.analysis.space import activations_of, over_parts
+from segue.words import WORDS
 from segue_tools.catalogue.store import Catalogue
 from segue_tools.files import replace_file
 from segue_tools.messages import QUIET, Progress
 
-_FILE = "values"
-_RECORD = np.dtype([("audio", "<u8"), ("values", "<f8", (SIZE,))])  # unrounded: the player must get the same bytes
+_VALUES = np.dtype([("audio", "<u8"), ("values", "<f8", (SIZE,))])  # unrounded: the player must get the same bytes
+_WORDS = np.dtype([("audio", "<u8"), ("words", "?", (len(WORDS),))])
 _BATCH = 500
 
 
 def song_values(catalogue: Catalogue, model: Model, progress: Progress = QUIET) -> NDArray[np.float64]:
     """Return `model.embed` of every song by row, computing only those that are not stored."""
-    path, seed = catalogue.state / _FILE, zlib.crc32(model.to_bytes())
+    return _stored(catalogue, "values", _VALUES, model.to_bytes(), model.embed, progress)
+
+
+def song_words(catalogue: Catalogue, model: Model) -> list[tuple[str, ...]]:
+    """Return `model.words` of every song by row, likewise."""
+    if not (network := model.network):
+        return [()] * len(catalogue.songs)
+    recipe = network.to_bytes() + ascii((WORDS, WORD_RULES)).encode()
+    held = _stored(catalogue, "words", _WORDS, recipe, lambda songs: network.words(over_parts(activations_of(songs))))
+    _, first, kinds = np.unique(held @ (1 << np.arange(len(WORDS))), return_index=True, return_inverse=True)
+    spelled = [tuple(compress(WORDS, row)) for row in held[first]]
+    return [spelled[kind] for kind in kinds.tolist()]
+
+
+def _stored(
+    catalogue: Catalogue,
+    name: str,
+    record: np.dtype[np.void],
+    recipe: bytes,
+    compute: Callable[[Features], NDArray[Any]],
+    progress: Progress = QUIET,
+) -> NDArray[Any]:
+    """Bring the file and the field of that name up to date. Another `recipe` makes all that is stored void."""
+    path, seed = catalogue.state / name, zlib.crc32(recipe)
     data = memoryview(path.read_bytes() if path.exists() else b"")
-    is_current = len(data) % _RECORD.itemsize == 4 and data[:4] == _checksum(data[4:], seed)
-    known = np.frombuffer(data[4:] if is_current else b"", _RECORD)
+    is_current = len(data) % record.itemsize == 4 and data[:4] == _checksum(data[4:], seed)
+    known = np.frombuffer(data[4:] if is_current else b"", record)
     place_of = {audio: place for place, audio in enumerate(known["audio"].tolist())}
     places = np.array([place_of.get(song.audio, -1) for song in catalogue.songs], np.intp)
-    records = np.empty(len(places), _RECORD)
+    records = np.empty(len(places), record)
     records["audio"] = np.array([song.audio for song in catalogue.songs], np.uint64)
     records[places >= 0] = known[places[places >= 0]]
     if len(missing := np.flatnonzero(places < 0)):
         progress.begin("Profiling", len(missing))
         for start in range(0, len(missing), _BATCH):
             rows = missing[start : start + _BATCH]
-            records["values"][rows] = model.embed(catalogue.read(rows))
+            records[name][rows] = compute(catalogue.read(rows))
             progress.advance(len(rows))
         replace_file(path, _checksum(records.data, seed), records.data)
-    return np.ascontiguousarray(records["values"])
+    return np.ascontiguousarray(records[name])
 
 
-def _checksum(records: memoryview, model_crc: int) -> bytes:
-    return zlib.crc32(records, model_crc).to_bytes(4, "little")
+def _checksum(records: memoryview, seed: int) -> bytes:
+    return zlib.crc32(records, seed).to_bytes(4, "little")

@@ -22,6 +22,7 @@ from typing import Any
 
 from segue.analysis.decode import excerpts, open_source
 from segue.analysis.features import analyse
+from segue.analysis.musicnn import Network
 from segue.analysis.tags import Tags, read_tags
 from segue.errors import SegueError, UnusableAudioError
 
@@ -54,10 +55,10 @@ class Refused:
 Answer = Heard | Refused
 
 
-def hear(path: str, analysed: Container[int]) -> Answer:
+def hear(path: str, analysed: Container[int], network: Network | None) -> Answer:
     try:
         with open_source(path) as source:
-            features = None if source.fingerprint in analysed else analyse(excerpts(source)).tobytes()
+            features = None if source.fingerprint in analysed else analyse(excerpts(source), network).tobytes()
             return Heard(source.fingerprint, source.duration, read_tags(path), features)
     except UnusableAudioError as error:
         return Refused(str(error), lasting=True)
@@ -77,7 +78,7 @@ def main() -> None:
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     requests, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    analysed, patience = pickle.load(requests)
+    analysed, network, patience = pickle.load(requests)
     for chatter in (1, 2):  # decoders print what they think of a file
         os.dup2(os.open(os.devnull, os.O_WRONLY), chatter)
     answer: Answer | None = None  # the first says that the worker is ready
@@ -87,7 +88,7 @@ def _serve() -> None:
         path = pickle.load(requests)
         # This watchdog is a C thread: it needs neither the interpreter's lock nor a living parent.
         faulthandler.dump_traceback_later(patience, exit=True)
-        answer = hear(path, analysed)
+        answer = hear(path, analysed, network)
         faulthandler.cancel_dump_traceback_later()
 
 
@@ -97,13 +98,17 @@ def usual_jobs() -> int:
 
 
 def hear_all(
-    paths: Sequence[str], analysed: frozenset[int], jobs: int, patience: float = PATIENCE
+    paths: Sequence[str],
+    analysed: frozenset[int],
+    jobs: int,
+    patience: float = PATIENCE,
+    network: Network | None = None,
 ) -> Generator[tuple[int, Answer], None, None]:
     """Yield the answer for each file, with its place in `paths`, as they come.
 
     Closing the generator ends the workers.
     """
-    workers = [_Worker(analysed, patience) for _ in range(min(jobs, len(paths)))]
+    workers = [_Worker(analysed, network, patience) for _ in range(min(jobs, len(paths)))]
     idle: SimpleQueue[_Worker] = SimpleQueue()
     for worker in workers:
         idle.put(worker)
@@ -133,8 +138,8 @@ def hear_all(
 class _Worker:
     """One process at a time, started when there is a file for it."""
 
-    def __init__(self, analysed: frozenset[int], patience: float) -> None:
-        self._analysed, self._patience = analysed, patience
+    def __init__(self, analysed: frozenset[int], network: Network | None, patience: float) -> None:
+        self._analysed, self._network, self._patience = analysed, network, patience
         self._process: subprocess.Popen[bytes] | None = None
         self._dismissed = self._hung = False
         self._starting = threading.Lock()
@@ -182,7 +187,7 @@ class _Worker:
                 env={**os.environ, **_ENVIRONMENT},
             )
         try:
-            self._ask((self._analysed, self._patience))
+            self._ask((self._analysed, self._network, self._patience))
         except _DIED as error:
             raise SegueError("A process to analyse songs could not start. Try fewer --jobs, or reinstall.") from error
 

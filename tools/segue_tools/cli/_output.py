@@ -23,7 +23,7 @@ def print_json(value: object) -> None:
 
 
 def song_json(song: segue.Song) -> dict[str, object]:
-    fields = ("path", "title", "artist", "album", "genre", "genre_is_guess", "year", "duration", "tempo")
+    fields = ("path", "title", "artist", "album", "genre", "genre_is_guess", "year", "duration", "tempo", "words")
     return {field: getattr(song, field) for field in fields}
 
 

@@ -64,9 +64,11 @@ def _song(folder: Path | None, name: str, as_json: bool) -> None:
         print_json({"song": song_json(song), "labels": list(map(asdict, found))})
         return
     click.echo(song_line(song))
+    if song.words:
+        click.echo(plain(f"Words: {', '.join(song.words)}"))
     for line in (line for opinion in found for line in _opinion_lines(opinion)):
         click.echo(plain(line))
-    if not found:
+    if not (found or song.words):
         click.echo("This library's model has no labels to give. `segue labels` shows what there is to train on.")
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from segue.text import plain
+from segue.why import Reason
 from segue_tools.cli._library import find_song, library_option, open_library
 from segue_tools.cli._options import Number, playing_option, playing_song
 from segue_tools.cli._output import json_option, print_json, song_json, song_line
@@ -55,16 +56,20 @@ def command(
             matches = similar_with_tags(songs, seed, tags, count)
         else:
             matches = songs.similar(seed, count, exact=exact)
-        qualities = [songs.why(match.song, [seed]).qualities if why else () for match in matches]
+        reasons = [songs.why(match.song, [seed]) if why else None for match in matches]
     if as_json:
         print_json(
             [
-                {**song_json(match.song), "distance": match.distance, **({"why": alike} if why else {})}
-                for match, alike in zip(matches, qualities, strict=True)
+                {**song_json(match.song), "distance": match.distance, **_why_json(reason)}
+                for match, reason in zip(matches, reasons, strict=True)
             ]
         )
         return
     click.echo(f"Like {song_line(seed)}")
-    for match, alike in zip(matches, qualities, strict=True):
-        reason = plain(f"  (similar {', '.join(alike)})") if alike else ""
-        click.echo(f"  {match.distance:4.2f}  {song_line(match.song)}{reason}")
+    for match, reason in zip(matches, reasons, strict=True):
+        likeness = plain(f"  ({reason.likeness})") if reason and reason.likeness else ""
+        click.echo(f"  {match.distance:4.2f}  {song_line(match.song)}{likeness}")
+
+
+def _why_json(reason: Reason | None) -> dict[str, tuple[str, ...]]:
+    return {"why": (*reason.words, *reason.qualities)} if reason else {}

@@ -107,6 +107,7 @@ def _command_line(options: dict[str, Any]) -> str:
 
 def _sync(options: dict[str, Any]) -> "SyncReport":
     from segue_tools.cli._again import remember_options
+    from segue_tools.musicnn import is_worth_mentioning
     from segue_tools.players.playlist_files import Mixes
     from segue_tools.sync import sync
 
@@ -119,4 +120,6 @@ def _sync(options: dict[str, Any]) -> "SyncReport":
         )
     if report.export and not report.dry_run:
         remember_options(report.synced, options)
+        if is_worth_mentioning():
+            click.echo("For better picks, and words such as acoustic or sad, run `segue musicnn install`.", err=True)
     return report

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from segue.analysis.features import Features
+from segue.analysis.musicnn import Network
 from segue.details import Details
 from segue_tools.catalogue.store import Catalogue
 from segue_tools.labels.folds import Rows, Truth, artist_folds, number_keys
@@ -29,6 +30,7 @@ class Collection:
     features: Features
     sets: Mapping[str, Classes]
     truth: Truth
+    network: Network | None = None  # if `features` holds its activations
 
     def __len__(self) -> int:
         return len(self.songs)
@@ -84,6 +86,7 @@ def collect(catalogue: Catalogue, *, by: str = "genre", limit: int = MAX_SONGS) 
         features=catalogue.read(rows),
         sets={name: [classes[row] for row in rows] for name, classes in label_sets(tagged, choices).items()},
         truth=truth.take(rows),
+        network=catalogue.network(),
     )
 
 

@@ -2,7 +2,6 @@
 
 import tempfile
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
@@ -14,13 +13,11 @@ from segue_tools.export.write import write_export
 from segue_tools.labels.folds import Rows
 from segue_tools.train.model import train
 
-Starter = Model | Literal["shipped"] | None
 
-
-def train_on(collection: Collection, *, starter: Starter = "shipped") -> Model:
+def train_on(collection: Collection) -> Model:
     """Train what a sync would. Pass `collection.hiding(rows)` to keep those songs' tags from it."""
     artists = [song.artist_key for song in collection.songs]
-    return train(collection.features.__getitem__, artists, collection.sets, starter=starter)
+    return train(collection.features.__getitem__, artists, collection.sets, network=collection.network)
 
 
 def export_songs(collection: Collection, rows: Rows, model: Model, folder: Path) -> None:

@@ -21,7 +21,7 @@ from segue.verify import verify
 from segue_tools.catalogue.ids import adopt, displaced
 from segue_tools.catalogue.recordings import mark_copies
 from segue_tools.catalogue.store import Catalogue, Entry
-from segue_tools.catalogue.values import song_values
+from segue_tools.catalogue.values import song_values, song_words
 from segue_tools.export.write import write_export
 from segue_tools.files import replace_file, writing_in
 from segue_tools.home import Synced, state_folder
@@ -111,14 +111,17 @@ def describe_all(
     """Collect the details and values of an export's songs. Genres are classed and guessed over the whole library."""
     entries, rows = catalogue.songs, list(contents.rows)
     paths, ids = list(contents.paths), list(contents.ids)
+    words = song_words(catalogue, model)
     if (own := contents.own) and contents.own_songs:
-        own_rows = {song.path: row for row, song in enumerate(own.songs)}
+        row_of = {song.path: row for row, song in enumerate(own.songs)}
+        own_rows = [row_of[song.path] for song in contents.own_songs]
         rows += range(len(entries), len(entries) + len(contents.own_songs))
         paths += [song.path for song in contents.own_songs]
         ids += [song.id for song in contents.own_songs]
-        own_values = song_values(own, model)[[own_rows[song.path] for song in contents.own_songs]]
+        words += map(song_words(own, model).__getitem__, own_rows)
+        own_values = song_values(own, model)[own_rows]
         entries, values = [*entries, *contents.own_songs], np.concatenate([values, own_values])
-    genres = name_genres(tagged_entries(entries), load_choices(catalogue.state), values, model.groups)
+    genres = name_genres(tagged_entries(entries), load_choices(catalogue.state), values, model.groups, words)
     artists = Artists(credit for entry in entries for credit in credits_in(entry.tags))
     songs = [
         replace(
@@ -128,6 +131,7 @@ def describe_all(
             genre=genres[row][0],
             genre_is_guess=genres[row][1],
             recording=entries[row].recording,
+            words=words[row],
         )
         for row, path, id in zip(rows, paths, ids, strict=True)
     ]

@@ -1,4 +1,4 @@
-"""Genres for untagged songs, given only where the library's own tags show that such guesses are right."""
+"""Genres for untagged songs, where the library's own tags show that a guess is right, or the network has a word."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segue.analysis.linear import Doubles, softmax
+from segue.words import GENRE_WORDS, genre_word
 from segue_tools.labels.folds import Discriminant, artist_folds, membership
+from segue_tools.labels.genres import genre_key
 from segue_tools.labels.sets import Choices, Tagged, genre_classes
 
 PRECISION = 0.8
@@ -19,9 +21,27 @@ _SURE = 1.28  # standard errors: the precision is reached with 90% confidence
 
 
 def name_genres(
+    songs: Sequence[Tagged],
+    choices: Choices,
+    values: NDArray[Any],
+    groups: Sequence[str],
+    words: Sequence[Sequence[str]] = (),
+) -> list[tuple[str, bool]]:
+    """Work out each song's `Details.genre` and `genre_is_guess`: from its tag, else its 64 values, else its words."""
+    named = _by_tags_and_values(songs, choices, values, groups)
+    if not any(words):
+        return named
+    spellings = {genre_key(name): name for genres, _ in set(named) for name in genres.split(";") if name}
+    spelled = {word: spellings.get(genre_key(word), word.title()) for word in GENRE_WORDS}
+    for row, held in enumerate(words):
+        if not named[row][0] and (word := genre_word(held)):
+            named[row] = spelled[word], True
+    return named
+
+
+def _by_tags_and_values(
     songs: Sequence[Tagged], choices: Choices, values: NDArray[Any], groups: Sequence[str]
 ) -> list[tuple[str, bool]]:
-    """Work out each song's `Details.genre` and `genre_is_guess`, from its tag or else from its 64 values."""
     tags, assigned = genre_classes(songs, choices)
     named = [(";".join(assigned.shown[tag]), False) for tag in tags]
     untagged = np.array([not genre for genre, _ in named], bool)

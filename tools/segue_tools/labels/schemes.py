@@ -92,14 +92,19 @@ def classify(library: Library, song: Song) -> list[Classification]:
     model = Model.from_bytes(library.model_bytes())
     songs, choices = tagged_songs(catalogue), load_choices(catalogue.state)
     row = catalogue.row_of(song.id)
-    features = analyse(decode(Path(library.music, song.path)))[None] if row is None else catalogue.read(np.array([row]))
+    if row is None:
+        features = analyse(decode(Path(library.music, song.path)), model.network)[None]
+    else:
+        features = catalogue.read([row])
     found = []
     for name in model.label_sets:
         labels = label_set(songs, choices, name)
         others = np.flatnonzero([bool(each) and other != row for other, each in enumerate(labels)])
         examples = np.sort(np.random.default_rng(0).permutation(others)[:_EXAMPLES])
-        classes, support = model.likelihoods(np.concatenate([features, catalogue.read(examples)]), name)
-        schemes = Schemes.fit(classes, support[1:], [labels[example] for example in examples])
+        classes, support = model.likelihoods(features, name)
+        schemes = Schemes.fit(
+            classes, model.likelihoods(catalogue.read(examples), name)[1], [labels[example] for example in examples]
+        )
         order = np.argsort(-support[0])
         found.append(
             Classification(

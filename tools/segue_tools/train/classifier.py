@@ -64,15 +64,6 @@ def fit_classifier(classes: tuple[str, ...], examples: Examples) -> Classifier:
     )
 
 
-def borrowed(classifier: Classifier) -> Classifier:
-    """Adapt another library's classifier, to name genres with.
-
-    Only its trees carry over, and it has proved nothing here.
-    """
-    silent = Linear.of(np.zeros(classifier.linear.matrix.shape))
-    return replace(classifier, linear=silent, votes=np.array([1, 1, 0], np.float32), trust=0.0)
-
-
 def _fit_parts(classes: tuple[str, ...], examples: Examples) -> Classifier:
     features, members = examples.features, examples.members
     middle = examples.bearings.mean(axis=0)

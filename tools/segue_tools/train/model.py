@@ -1,4 +1,4 @@
-"""Fitting a model to a library: which songs are read, what the starter model lends, and how the 64 values are mixed.
+"""Fitting a model to a library: which songs are read, and how the 64 values are mixed.
 
 However large the library, training reads a few thousand songs.
 """
@@ -6,8 +6,6 @@ However large the library, training reads a few thousand songs.
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,15 +14,14 @@ from scipy import linalg
 from segue.analysis.classifier import Classifier
 from segue.analysis.features import Features
 from segue.analysis.linear import Doubles, Linear
-from segue.analysis.model import SIZE, Model, in_batches, ingredients
+from segue.analysis.model import SIZE, Model, in_batches, ingredients, side_by_side
+from segue.analysis.musicnn import Network
 from segue.analysis.space import Space
-from segue.analysis.spectrum import Floats
-from segue.errors import LibraryError, SegueError
-from segue_tools.train.classifier import Examples, borrowed, fit_classifier
+from segue.errors import SegueError
+from segue_tools.train.classifier import Examples, fit_classifier
 from segue_tools.train.space import fit_space, principal_axes
 
-_ENOUGH_SONGS = 60  # to fit projections that serve better than the starter's
-_MOST_LABEL_SETS = 4  # keeps the model under 1 MB, and most of the profile for the sound itself
+_MOST_LABEL_SETS = 4  # keeps the model small, and most of the profile for the sound itself
 
 
 Rows = NDArray[np.intp]
@@ -39,8 +36,8 @@ GENRE = "genre"
 
 # Each group's share of the squared distance between two songs, against timbre's.
 _SHARES = {"timbre": 1.0, "rhythm": 0.3, "tonal": 0.05, "tempo": 0.02, "equalisation": 0.02, "loudness": 0.02}
-_PLACE_SHARE = 0.8
-_GENRE_SHARE = 1.0  # at full trust
+_SHARES |= {"place": 0.8, "tags": 0, GENRE: 1.0}  # the genres' at full trust
+_NETWORK_SHARES = {"place": 1.2, "tags": 0.5, GENRE: 1.0, "rhythm": 0.3}
 _LABEL_SHARE = 0.5  # of any other label set, at full trust
 _STYLE_VALUES = 14
 _LABEL_VALUES = 4  # for each other label set
@@ -48,28 +45,22 @@ _ASSUMED_SONGS = 4
 _LEAST_VALUES = 2  # that each group keeps, however weak
 
 
-STARTER = Path(__file__).parent / "data" / "starter.model"
-DRIFT = STARTER.with_name("codecs.npy")
-
-
 def train(
     read: Callable[[NDArray[np.intp]], Features],
     artists: Sequence[str],
     labels: Mapping[str, Sequence[tuple[str, ...]]],
     *,
-    starter: Model | Literal["shipped"] | None = "shipped",
+    network: Network | None = None,
 ) -> Model:
     """Train a model of the songs whose features `read` gives by row. The same songs and labels give the same model.
 
-    `artists` holds a key for each song, "" if unknown, and `labels` each song's classes in each label set. The
-    starter lends its projections to a small library, and its genres to one that has too few of its own.
+    `artists` holds a key for each song, "" if unknown, and `labels` each song's classes in each label set. With a
+    network, the features must hold its activations.
     """
     if not artists:
         raise SegueError("There are no songs to train on. Run `segue scan` on a folder of music first.")
-    if starter == "shipped":
-        starter = shipped_starter()
     features = read(library_sample(len(artists)))
-    space = starter.space if starter and len(artists) < _ENOUGH_SONGS else fit_space(features, shipped_drift())
+    space = fit_space(features, network)
     classifiers = {}
     for name, classes in labels.items():
         if sample := labelled_sample(name, classes, artists):
@@ -77,8 +68,6 @@ def train(
             bearings = in_batches(lambda batch: space(batch).bearings, labelled)
             examples = Examples(labelled, bearings, sample.members, sample.artists)
             classifiers[name] = fit_classifier(sample.classes, examples)
-    if GENRE not in classifiers and starter and GENRE in starter.classifiers:
-        classifiers[GENRE] = borrowed(starter.classifiers[GENRE])
     kept = sorted(classifiers, key=lambda name: (name != GENRE, -classifiers[name].trust))[:_MOST_LABEL_SETS]
     return mixed(space, {name: classifiers[name] for name in kept}, features)
 
@@ -122,19 +111,20 @@ def labelled_sample(name: str, labels: Sequence[tuple[str, ...]], artists: Seque
 
 def mixed(space: Space, classifiers: Mapping[str, Classifier], features: Features) -> Model:
     """Make the model whose values are centred on these songs, the widest first."""
-    place, supports, groups = ingredients(space, classifiers, features)
-    # The genres and the neighbour graph say much the same, so they share the values that are called style.
-    style = [(place, _PLACE_SHARE)]
+    position, supports = ingredients(space, classifiers, features)
+    shares = _SHARES | _NETWORK_SHARES if space.network else _SHARES
+    # The neighbour graph, the network's tags and the genres say much the same, so they share the values called style.
+    style = [(position.place, shares["place"]), (position.tags, shares["tags"])]
     blocks = []
     for name, support in supports.items():
         if name == GENRE:
-            style.append((support, _GENRE_SHARE * classifiers[name].trust))
+            style.append((support, shares[GENRE] * classifiers[name].trust))
         else:
             blocks.append((name, _compressed([(support, _LABEL_SHARE * classifiers[name].trust)], _LABEL_VALUES)))
     blocks.insert(0, ("style", _compressed(style, _STYLE_VALUES)))
-    blocks += [(name, np.sqrt(_SHARES[name]) * np.eye(values.shape[1])) for name, values in groups.items()]
+    blocks += [(name, np.sqrt(shares[name]) * np.eye(values.shape[1])) for name, values in position.groups.items()]
 
-    joined = np.hstack([place, *supports.values(), *groups.values()])
+    joined = side_by_side(position, supports)
     matrix = linalg.block_diag(*(block for _, block in blocks))
     names = [name for name, block in blocks for _ in block.T]
     # A handful of songs say little about the spread of those that will be added, so a few typical ones are assumed.
@@ -154,16 +144,3 @@ def _compressed(parts: list[tuple[Doubles, float]], count: int) -> Doubles:
     points = np.hstack([values for values, _ in parts]) * scale
     axes, _ = principal_axes(points - points.mean(axis=0), count)
     return np.asarray(scale[:, None] * axes)
-
-
-def shipped_starter() -> Model | None:
-    """Load the starter model, or None if the package has none for these features. Training works either way."""
-    try:
-        return Model.from_bytes(STARTER.read_bytes())
-    except (FileNotFoundError, LibraryError):
-        return None
-
-
-def shipped_drift() -> Floats | None:
-    """Load how codecs move the statistics. Without that, poor copies of a song lie further from it."""
-    return np.load(DRIFT) if DRIFT.exists() else None

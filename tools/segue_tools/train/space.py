@@ -1,17 +1,23 @@
 """Fitting the projections and the landmarks, which need no labels."""
 
+from pathlib import Path
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import linalg
 
 from segue.analysis.features import Features
-from segue.analysis.linear import Doubles, Linear, unit
+from segue.analysis.linear import Doubles, Linear
+from segue.analysis.musicnn import Network
 from segue.analysis.space import (
     STEPS,
+    TAGS,
     WHOLE,
     Landmarks,
     Projection,
     Space,
     by_group,
+    direction_and_tags,
     in_steps,
     inputs,
     over_parts,
@@ -19,25 +25,37 @@ from segue.analysis.space import (
 )
 from segue.analysis.spectrum import Floats
 
-_SIZES = {WHOLE: 128, "timbre": 37, "rhythm": 24, "tonal": 3, "tempo": 2, "equalisation": 2, "loudness": 2}
+DRIFT = Path(__file__).parent / "data" / "codecs.npy"  # how poor encodings move the statistics
+
+_SIZES = {WHOLE: 128, TAGS: 24, "timbre": 37, "rhythm": 24, "tonal": 3, "tempo": 2, "equalisation": 2, "loudness": 2}
 _PLACE_AXES = 16
 _TEMPO_LENGTHS = (0.8, 0.6)  # of unit length together, as the other groups are
 _RIDGE = 0.8  # added to the variance of each standardised statistic within a song
 _CODEC_WEIGHT = 20.0  # a copy should lie much nearer than another excerpt does
-_FLATTENING = 0.25  # each axis is scaled by its variance to the power of minus this, which tells artists apart
-_WHOLE_FLATTENING = 0.12  # less, since styles differ along the widest axes
+# Each axis is scaled by its variance to the power of minus this, which tells artists apart. The whole's is less, since
+# styles differ along the widest axes. In a tiny library the narrow axes are noise, and the power turns round.
+_FLATTENING, _WHOLE_FLATTENING, _TAG_FLATTENING = 0.25, 0.12, 0.1
+_TINY, _TINY_FLATTENING = (30, 100), -0.25  # songs: it holds up to the first, and gives way by the second
 _LEAST_SCALE = 0.01  # of a statistic; keeps the noise small in one that hardly varies in this library
 _CROWD = 10  # the neighbours that measure how crowded a landmark is
-_REACH = 0.2  # landmarks that count in full, as a multiple of the root of their number
+# Landmarks that count in full, and that count at all, as multiples of the root of their number.
+_REACH, _NETWORK_REACH = (0.2, 0.6), (0.12, 1.4)
 
 
-def fit_space(features: Features, codec_drift: Floats | None) -> Space:
-    parts, drifts = inputs(features), {} if codec_drift is None else by_group(codec_drift)
-    projections = {name: _projection(name, parts[name], drifts.get(name)) for name in parts}
-    return Space(projections, _landmarks(unit(projections[WHOLE](parts[WHOLE]))))
+def fit_space(features: Features, network: Network | None) -> Space:
+    parts, drifts = inputs(features, network), by_group(np.load(DRIFT))
+    flattening = {WHOLE: 0 if network else _WHOLE_FLATTENING}
+    projections = {
+        name: _tag_projection(each)
+        if name == TAGS
+        else _projection(name, each, drifts.get(name), flattening.get(name, _FLATTENING))
+        for name, each in parts.items()
+    }
+    directions, tags = direction_and_tags({name: projections[name](parts[name]) for name in parts})
+    return Space(projections, _landmarks(directions, tags, _NETWORK_REACH if network else _REACH), network)
 
 
-def principal_axes(points: Doubles, count: int) -> tuple[Doubles, Doubles]:
+def principal_axes(points: NDArray[np.floating], count: int) -> tuple[Doubles, Doubles]:
     """Find the `count` axes along which centred points vary most, as columns, and those variances.
 
     Spare axes are zero.
@@ -54,7 +72,7 @@ def principal_axes(points: Doubles, count: int) -> tuple[Doubles, Doubles]:
     return axes, variances
 
 
-def _projection(name: str, parts: Floats, codec_drift: Floats | None) -> Projection:
+def _projection(name: str, parts: Floats, codec_drift: Floats | None, flattening: float) -> Projection:
     """Find the directions in which songs differ most from each other, against how much a song differs from itself.
 
     A song differs from one excerpt to the next, and from one codec to another.
@@ -69,24 +87,50 @@ def _projection(name: str, parts: Floats, codec_drift: Floats | None) -> Project
     within = drift.T @ drift / max(len(drift) - len(songs), 1)
     within[np.diag_indices_from(within)] += _RIDGE
     if codec_drift is not None:
-        within += _CODEC_WEIGHT * (codec_drift / scale).T @ (codec_drift / scale)
+        moves = np.pad(codec_drift, ((0, 0), (0, len(scale) - codec_drift.shape[1]))) / scale  # none of activations
+        within += _CODEC_WEIGHT * moves.T @ moves
     root = linalg.cholesky(within, lower=True)
-    axes, variances = principal_axes(linalg.solve_triangular(root, (songs - middle).T, lower=True).T, _SIZES[name])
-    lengths = (variances + 1e-9) ** -(_WHOLE_FLATTENING if name == WHOLE else _FLATTENING)
-    matrix = linalg.solve_triangular(root.T, axes * lengths / np.sqrt(variances @ np.square(lengths) + 1e-9))
+    whitened = linalg.solve_triangular(root, (songs - middle).T, lower=True).T
+    axes = _flattened_axes(whitened, _SIZES[name], np.interp(len(songs), _TINY, [_TINY_FLATTENING, flattening]))
+    matrix = linalg.solve_triangular(root.T, axes)
     return Projection(centre, scale, Linear.of(matrix, -Linear.of(matrix)(middle[None])[0]))
 
 
-def _landmarks(directions: Doubles) -> Landmarks:
+def _tag_projection(parts: Floats) -> Projection:
+    """Find the widest axes of the network's tags. They are on one scale already, and a rare tag should stay small."""
+    centre, scale = parts.mean(axis=(0, 1)), np.ones(parts.shape[2], np.float32)
+    return Projection(centre, scale, Linear.of(_flattened_axes(parts[:, 0] - centre, _SIZES[TAGS], _TAG_FLATTENING)))
+
+
+def _flattened_axes(points: NDArray[np.floating], count: int, flattening: float) -> Doubles:
+    """Scale the principal axes so that the points' variances along them are flatter, and sum to 1.
+
+    Where there are too few points to give every axis, the rest are random and across the others. They leave these
+    points where they are, and tell apart the songs that are added later.
+    """
+    axes, variances = principal_axes(points, count)
+    real = variances > 0
+    lengths = np.where(real, variances, variances[real].min() if real.any() else 1) ** -flattening
+    if not real.all():
+        spare = np.random.default_rng(0).standard_normal((len(axes), count))[:, ~real] / np.sqrt(len(axes))
+        axes[:, ~real] = spare - axes @ (axes.T @ spare)
+    return np.asarray(axes * lengths / np.sqrt(variances @ np.square(lengths) or 1))
+
+
+def _landmarks(directions: Doubles, tags: Doubles, reaches: tuple[float, float]) -> Landmarks:
+    """Make each song a landmark. It carries its direction and tags, or else its neighbours' mean direction."""
     steps = in_steps(directions)
     likeness = np.sort(steps.astype(np.float32) @ steps.T.astype(np.float32))
     # A squared distance less half the landmark's own to its neighbours, as the kernel ranks, in terms of likeness.
     crowding = np.rint(likeness[:, -_CROWD - 1 : max(len(steps) - 1, 1)].mean(axis=1) / 2)
-    reach = max(round(_REACH * len(directions) ** 0.5), 1)
-    pull = Landmarks(steps, crowding, steps, reach).pull(directions)
-    places = pull @ directions.astype(np.float32) / pull.sum(axis=1, keepdims=True)
+    reach = max(round(reaches[0] * len(directions) ** 0.5), 1)
+    horizon = round(reach * reaches[1] / reaches[0]) if len(steps) > _TINY[1] else 3 * reach
+    if tags.size:
+        places = np.hstack([directions, tags])
+    else:
+        pull = Landmarks(steps, crowding, steps, reach, horizon).pull(directions)
+        places = pull @ directions.astype(np.float32) / pull.sum(axis=1, keepdims=True)
     places -= places.mean(axis=0)
     places = places @ principal_axes(places, _PLACE_AXES)[0]
-    return Landmarks(
-        steps, crowding, np.rint(127 * places / max(np.abs(places).max(), 1 / STEPS)).astype(np.int8), reach
-    )
+    whole = np.rint(127 * places / max(np.abs(places).max(), 1 / STEPS)).astype(np.int8)
+    return Landmarks(steps, crowding, whole, reach, horizon)

@@ -97,12 +97,16 @@ def update_model(
 ) -> tuple[Model, TrainingReport | None]:
     """Return the model, trained again only if much has changed, so that a small sync is quick and moves no song."""
     stored, now = _stored(catalogue), inputs(catalogue)
-    if stored and stored[1].still_fits == now and not always:
+    network = catalogue.network()
+    swapped = stored and (stored[0].network is None) != (network is None)
+    if stored and stored[1].still_fits == now and not (always or swapped):
         return stored[0], None
     songs = tagged_songs(catalogue)
     sets = label_sets(songs, load_choices(catalogue.state))
     summary = summarise_labels(songs, sets)
     why = _why_again(catalogue, stored[1], summary) if stored and not always else ""
+    if swapped:
+        why = "musicnn was installed" if network else "musicnn was removed"
     if stored and not always and not why:
         _save(catalogue, replace(stored[1], still_fits=now))
         return stored[0], None
@@ -110,7 +114,7 @@ def update_model(
     from segue_tools.train.model import train  # late: most syncs have no need of scipy
 
     progress.begin("Training")
-    data = train(catalogue.read, [song.artist for song in songs], sets).to_bytes()
+    data = train(catalogue.read, [song.artist for song in songs], sets, network=network).to_bytes()
     replace_file(catalogue.state / _MODEL, data)
     sample = heapq.nsmallest(_SAMPLE, (song.id for song in songs))
     _save(catalogue, _Training(zlib.crc32(data), NAME, len(songs), sample, summary, now))
