@@ -141,6 +141,34 @@ def test_a_library_too_small_to_learn_from_is_told_so_before_any_test(tmp_path_f
     assert "5 different targets, and this library has only 4 songs" in run("teach", status=1)
 
 
+def test_a_test_that_was_stored_without_its_undos_can_be_undone(library):
+    catalogue = read_catalogue()
+    target, *asked = (song.id for song in catalogue.songs[:4])
+    record = {"format": 1, "target": target, "near": asked[1:2], "far": asked[:1], "asked": asked}
+    (catalogue.state / "tests.jsonl").write_text(json.dumps(record))
+    sitting = Sitting(catalogue)
+    assert [sitting.undo().id, sitting.undo().id] == [asked[1], asked[0]]
+    assert not sitting.question().can_undo
+
+
+def test_a_test_asks_about_a_recording_once(tmp_path_factory, tmp_path):
+    folder = own_library(tmp_path_factory, tmp_path / "Music", 6)
+    shutil.copy(folder / "Song 001.flac", folder / "Copy.flac")
+    run("sync", folder, "--jobs", 1)
+    question = Sitting(read_catalogue()).question()
+    titles = [song.tags.title for song in (question.target, *dict(question.songs))]
+    assert len(titles) == len(set(titles)) == 6
+
+
+def test_an_export_that_fails_is_named_and_the_others_follow(library, tmp_path):
+    folder, index = library
+    run("export", folder, "--index", tmp_path / "second")
+    (index / ".segue" / "lock").unlink(missing_ok=True)
+    (index / ".segue" / "lock").mkdir()
+    said = run("teach", "--preset", "more-rhythm", status=1)
+    assert f"Could not export to {index}" in said and f"Exported to {tmp_path / 'second'}." in said
+
+
 def test_five_tests_count_as_five_in_a_library_of_five_songs(tmp_path_factory, tmp_path):
     own_library(tmp_path_factory, tmp_path / "Music", 5)
     sitting, target = Sitting(read_catalogue()), None

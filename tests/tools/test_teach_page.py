@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -172,7 +173,7 @@ def test_two_quick_presses_are_one_answer_even_with_the_next_clip_at_hand(browse
         page.keyboard.press(",")
         expect(page.locator("#near")).to_be_enabled()
         page.clock.install()
-        page.clock.pause_at(2e9)  # however slow this machine is, no time passes between the taps
+        page.clock.pause_at(time.time() + 600)  # however slow this machine is, no time passes between the taps
         box = page.locator("#near").bounding_box()
         page.touchscreen.tap(box["x"] + 9, box["y"] + 9)
         expect_song(page, 2)
