@@ -15,7 +15,8 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
-from segue.analysis.source import Source
+from segue.analysis.ogg import Chain, find_links
+from segue.analysis.source import Source, Span
 from segue.errors import UnusableAudioError
 
 if TYPE_CHECKING:
@@ -52,12 +53,12 @@ class Audio:
     duration: float  # seconds, of the whole song
 
 
-def decode(path: str | os.PathLike[str]) -> Audio:
+def decode(path: str | os.PathLike[str], start: float = 0, end: float = 0) -> Audio:
     """Decode three excerpts spread over the sounding part of a file, or all of a short one in thirds.
 
-    Raises UnusableAudioError with the reason if there is too little to analyse.
+    `start` and `end` are as for `open_song`. Raises UnusableAudioError with the reason if there is too little.
     """
-    with open_source(path) as source:
+    with open_song(path, start, end) as source:
         return excerpts(source)
 
 
@@ -163,22 +164,40 @@ def _thirds(parts: list[Samples]) -> list[Samples]:
 
 
 @contextmanager
-def open_source(path: str | os.PathLike[str]) -> Iterator[Source]:
-    """Open a file with the decoder that suits it.
+def open_song(path: str | os.PathLike[str], start: float = 0, end: float = 0) -> Iterator[Source]:
+    """Open a file, or the track of a CUE sheet that lies in it from `start` to `end`. An `end` of 0 is the file's."""
+    with open_source(path, exact=bool(start or end)) as source:
+        yield Span(source, start, end) if start or end else source
+
+
+@contextmanager
+def open_source(path: str | os.PathLike[str], *, exact: bool = False) -> Iterator[Source]:
+    """Open a file with the decoder that suits it. Unless `exact`, a seek in a long MP3 may land seconds off.
 
     Raises UnusableAudioError for what it holds, and OSError if it cannot be read.
     """
     with open(path, "rb") as file:
         if not (signature := file.read(12)):
             raise UnusableAudioError("empty")
+    if signature.startswith(b"OggS") and (links := find_links(path)):
+        yield Chain(links, lambda link: _open_link(path, link))
+        return
     with ExitStack() as opened:
         is_lossless = _LOSSLESS.match(signature)
-        source = (is_lossless and _by_sndfile(path, opened)) or _by_ffmpeg(path, opened)
+        source = (is_lossless and _by_sndfile(path, opened)) or _by_ffmpeg(path, opened, exact=exact)
         if source is None and signature.startswith(b"OggS"):
             source = _by_sndfile(path, opened)  # FFmpeg refuses some headers that libvorbis, and so players, accept
         if source is None:
             was_audio = is_lossless or _OTHER_AUDIO.match(signature)
             raise UnusableAudioError("damaged: cannot be opened" if was_audio else "not audio")
+        yield source
+
+
+@contextmanager
+def _open_link(path: str | os.PathLike[str], link: range) -> Iterator[Source]:
+    with ExitStack() as opened:
+        if (source := _by_ffmpeg(path, opened, link)) is None:
+            raise UnusableAudioError("damaged: cannot be opened")
         yield source
 
 
@@ -197,12 +216,14 @@ def _by_sndfile(path: str | os.PathLike[str], opened: ExitStack) -> Source | Non
     return open_sndfile(os.fspath(path), opened, rescue=lambda: _by_ffmpeg(path, opened))
 
 
-def _by_ffmpeg(path: str | os.PathLike[str], opened: ExitStack) -> Source | None:
+def _by_ffmpeg(
+    path: str | os.PathLike[str], opened: ExitStack, part: range | None = None, *, exact: bool = False
+) -> Source | None:
     from segue.analysis.ffmpeg import FFmpegSource, try_opening
 
-    container = try_opening(path)
+    container = try_opening(path, part)
     return (
         None
         if container is None
-        else opened.enter_context(closing(FFmpegSource(path, opened.enter_context(container))))
+        else opened.enter_context(closing(FFmpegSource(path, opened.enter_context(container), part, exact=exact)))
     )

@@ -20,12 +20,15 @@ _WARM_UP = 0.1  # seconds decoded and dropped after a seek: frames lean on those
 _GARBLED = 0.1  # where a larger share of packets fails, those that pass are noise too
 
 
-def try_opening(path: str | os.PathLike[str]) -> InputContainer | None:
-    """Open a file with FFmpeg, or return None if FFmpeg makes nothing of it."""
+def try_opening(path: str | os.PathLike[str], part: range | None = None) -> InputContainer | None:
+    """Open a file, or a `part` of its bytes, with FFmpeg. Returns None if FFmpeg makes nothing of it."""
+    name = f"file:{os.path.abspath(path)}"  # the prefix keeps a name with a colon from passing as a URL
     try:
-        # The prefix keeps a name with a colon from passing as a URL. WAV would probe its first 2,500 packets.
         return av.open(
-            f"file:{os.path.abspath(path)}", metadata_errors="replace", container_options={"max_probe_packets": "8"}
+            f"subfile,,start,{part.start},end,{part.stop},,:{name}" if part else name,
+            format="ogg" if part else None,
+            metadata_errors="surrogateescape",
+            container_options={"max_probe_packets": "8"},  # WAV would probe its first 2,500
         )
     except av.FFmpegError as error:
         _blame_the_drive(path, error)
@@ -35,8 +38,10 @@ def try_opening(path: str | os.PathLike[str]) -> InputContainer | None:
 class FFmpegSource:
     """The first audio stream of a file."""
 
-    def __init__(self, path: str | os.PathLike[str], container: InputContainer) -> None:
-        self._path = path
+    def __init__(
+        self, path: str | os.PathLike[str], container: InputContainer, part: range | None = None, *, exact: bool = False
+    ) -> None:
+        self._path, self._part, self._exact = path, part, exact
         self._take(container)
         self._tick = float(self._stream.time_base or 1)
         self._first_tick = self._stream.start_time or 0
@@ -63,7 +68,9 @@ class FFmpegSource:
                 self.damaged = True
             except ValueError:
                 break  # files joined end to end: the rate or the channels change here
-        if failures and (fresh := try_opening(self._path)):  # noise can leave a decoder set up for some other stream
+        if failures and (
+            fresh := try_opening(self._path, self._part)
+        ):  # noise can leave a decoder set up for some other stream
             fresh.flags = self._container.flags
             self.close()
             self._take(fresh)
@@ -92,7 +99,7 @@ class FFmpegSource:
                 begins = reached if packet.pts is None else packet.pts
                 if begins >= last or not packet.size:
                     return
-                reached = begins + (packet.duration or 0)
+                reached = begins + _ticks(packet)
                 if reached >= first or not start:
                     yield packet
         except av.FFmpegError as error:
@@ -112,10 +119,10 @@ class FFmpegSource:
         """Find where the last packet ends. Headers overstate a cut-off file, and many streams only have a guess."""
         declared = (self._stream.duration or 0) * self._tick or (self._container.duration or 0) / 1e6
         if self._container.format.name == "mp3" and self._has_true_xing_header():
-            self._container.flags |= _FAST_SEEK
+            self._container.flags |= 0 if self._exact else _FAST_SEEK
             return declared
         for start in (max(declared - 1, 0), 0):
-            ends = (packet.pts + (packet.duration or 0) for packet in self._packets(start) if packet.pts is not None)
+            ends = (packet.pts + _ticks(packet) for packet in self._packets(start) if packet.pts is not None)
             if (end := max(ends, default=None)) is not None:
                 self.damaged |= self._seconds(end) < declared / 2 - 1
                 return max(self._seconds(end), 0)
@@ -131,6 +138,12 @@ class FFmpegSource:
             header = re.search(rb"(?:Xing|Info)\0\0\0[\x07\x0f]....(....)", file.read(min(first.pos, 1500)), re.DOTALL)
             size = file.seek(0, os.SEEK_END) - first.pos
         return header is not None and 0.99 * int.from_bytes(header[1]) - 1500 < size < 1.05 * int.from_bytes(header[1])
+
+
+def _ticks(packet: "av.Packet[Any]") -> int:
+    """Return a packet's length. Where Ogg trims more than its last packet, FFmpeg gives -1 as 2³² - 1."""
+    ticks = packet.duration or 0
+    return ticks - (1 << 32) if 1 << 31 <= ticks < 1 << 32 else ticks
 
 
 def _music_in(container: InputContainer) -> av.AudioStream:

@@ -37,6 +37,24 @@ class Source(Protocol):
         """Decode a stretch. It is shorter than asked for at the end of the file, and where that is damaged."""
 
 
+class Span:
+    """A part of a source as a source of its own, such as a track of a CUE sheet. An `end` of 0 is the source's."""
+
+    def __init__(self, whole: Source, start: float, end: float) -> None:
+        self._whole, self._start = whole, start
+        self.duration = max(min(end or whole.duration, whole.duration) - start, 0)
+        self.damaged = False
+        digest = hashlib.sha256(f"{whole.fingerprint} {start:.3f} {end:.3f}".encode())
+        self.fingerprint = int.from_bytes(digest.digest()[:8]) or 1
+
+    def read(self, start: float, seconds: float) -> Stretch:
+        if start >= self.duration:
+            return NOTHING
+        stretch = self._whole.read(self._start + start, min(seconds, self.duration - start))
+        self.damaged = self._whole.damaged
+        return stretch
+
+
 def check_limits(channels: int, rate: int, duration: float) -> None:
     if channels > MAX_CHANNELS:
         raise UnusableAudioError(f"too many channels: {channels}, and the limit is {MAX_CHANNELS}")

@@ -16,12 +16,10 @@ from pathlib import Path
 from posixpath import basename, splitext
 from typing import NamedTuple, Protocol, TypeVar
 
-from tinytag import TinyTag, TinyTagException
-
 import segue
 from segue.analysis.identity import album_name, artist_key, credit, is_generic, name_of
 from segue.analysis.signature import same_length
-from segue.analysis.tags import Tags, read_tags
+from segue.analysis.tags import Tags, read_length, read_tags
 from segue.errors import LibraryError, SegueError
 from segue.text import simplify, simplify_path
 from segue_tools.catalogue.ids import derived_id, displaced
@@ -122,13 +120,9 @@ def _is_copy(file: Path, original: Path, size: int) -> bool:
 
 
 def _header(file: Path, stamp: str) -> Header:
-    with file.open("rb") as opened:
-        try:
-            duration = TinyTag.get(file_obj=opened, tags=False).duration
-        except TinyTagException:
-            duration = None
+    duration = read_length(file)
     tags = read_tags(file) if duration else Tags()
-    return Header(stamp, duration or 0, *credit(tags), tags.album, tags.disc, tags.track)
+    return Header(stamp, duration, *credit(tags), tags.album, tags.disc, tags.track)
 
 
 def _remembered(state: Path) -> dict[str, Header]:
