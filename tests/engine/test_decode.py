@@ -188,7 +188,7 @@ def test_files_joined_end_to_end(minute, tmp_path, suffix, second):
 
 def test_libvorbis_reads_an_ogg_file_that_ffmpeg_will_not_open(minute, tmp_path, monkeypatch):
     path = music.convert(minute, tmp_path / "a.ogg")
-    monkeypatch.setattr("segue.analysis.ffmpeg.try_opening", lambda path: None)
+    monkeypatch.setattr("segue.analysis.ffmpeg.try_opening", lambda *_: None)
     assert starts(decode(path)) == pytest.approx(MINUTE_STARTS, abs=0.2)
 
 
