@@ -36,6 +36,11 @@ def write_vectors(folder: Path, count: int = 500, reach: int | None = 120) -> No
     songs = [
         replace(song, rating=dice.choice([0] * 9 + [1, 3, 5]), christmas=dice.random() < 0.01) for song in library.songs
     ]
+    for number in range(5, count, 25):  # some of each kind that the radio passes over
+        songs[number] = replace(songs[number], recording=songs[number - 1].id, is_copy=True)
+        songs[number + 1] = replace(songs[number + 1], spoken=True)
+        songs[number + 2] = replace(songs[number + 2], file=songs[number + 2].path, path=f"{number}.cue/track0001")
+    songs[1] = replace(songs[1], path="Ærø/Ёлка ğ.mp3")
     with tempfile.TemporaryDirectory() as scratch:
         music = Path(scratch)
         write_export(
@@ -61,7 +66,10 @@ def _presses(songs: Sequence[Details], dice: random.Random) -> Iterator[str]:
     yield from ["seed no/such/song.mp3", f"seed {songs[0].path}", "near", "exact", *some(320)]  # past the recent ring
     yield from [f"time {_START + 10**7}", f"seed {songs[-1].path}", "near", "variety 200", *some(30)]
     yield from ["sleep", *["skip 4000", "end"] * 10, "near", "wake", "restart", "steps 2", *some(40)]
-    yield from ["steps 0", "any", *some(20), "quit"]
+    yield from ["steps 0", "any", *some(20), "steps 9999", "seed /æRØ\\ёЛКА Ğ.MP3", f"seed {songs[5].path}", *some(5)]
+    yield from ["calm", *some(10), "lively", *some(10), "anything", "years 1970 1989", *some(10), "tempo 90 130"]
+    yield from [*some(10), "anything", "genres", "genre 1", *some(10), "anything", "without 0", *some(10)]
+    yield from ["years 1 2", "end", "small", f"seed {songs[0].path}", *some(150), "quit"]
 
 
 if __name__ == "__main__":

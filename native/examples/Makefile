@@ -42,8 +42,11 @@ check: play
 expected: play
 	cp $(BUILD)/songs.txt $(VECTORS)/expected.txt
 
-check-firmware: $(BUILD)/$(CPU).elf
+card:
+	mkdir -p $(BUILD)
 	$(call card,$(VECTORS)/export)
+
+check-firmware: $(BUILD)/$(CPU).elf card
 	($(QEMU)) < $(VECTORS)/presses.txt > $(BUILD)/songs.txt
 	diff $(VECTORS)/expected.txt $(BUILD)/songs.txt
 
@@ -51,4 +54,4 @@ run-firmware: $(BUILD)/$(CPU).elf
 	$(call card,$(EXPORT))
 	$(QEMU)
 
-.PHONY: play check expected check-firmware run-firmware
+.PHONY: play check expected card check-firmware run-firmware

@@ -46,24 +46,6 @@ void serial_put(char letter) {
     UART_DATA = (uint8_t)letter;
 }
 
-/* The three functions that Segue wants from a C library. */
-void *memmove(void *to, const void *from, size_t size) {
-    uint8_t *out = to;
-    const uint8_t *in = from;
-    if (out < in)
-        while (size--) *out++ = *in++;
-    else
-        while (size--) out[size] = in[size];
-    return to;
-}
-
-void *memcpy(void *to, const void *from, size_t size) { return memmove(to, from, size); }
-
-void *memset(void *to, int value, size_t size) {
-    while (size--) ((uint8_t *)to)[size] = (uint8_t)value;
-    return to;
-}
-
 /* From board.ld. */
 extern uint8_t data_image[], data_start[], data_end[], bss_end[], stack_top[];
 

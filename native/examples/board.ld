@@ -1,6 +1,6 @@
 /* Far less than the board has. The stack comes first, so that overflowing it faults. */
 MEMORY {
-    FLASH (rx) : ORIGIN = 0, LENGTH = 16K
+    FLASH (rx) : ORIGIN = 0, LENGTH = 20K
     RAM (rw) : ORIGIN = 0x20000000, LENGTH = 36K
 }
 

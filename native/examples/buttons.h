@@ -14,6 +14,9 @@ int32_t write_at(void *context, int file, uint32_t offset, const void *data, uin
 int sync_file(void *context, int file, int wait);
 void say(const char *text);
 
+/* fatfs.c also has this. */
+void close_files(void);
+
 const char *file_name(int file);
 
 /* Each returns 0 when the player is off. */

@@ -1,7 +1,7 @@
 /* The player on bare metal, over whole sectors.
  *
  * In place of a file system the card holds a tar archive: each file is a sector that gives its name and size,
- * then its own sectors in a row. With FatFs, read_at is f_lseek and f_read.
+ * then its own sectors in a row. fatfs.c does the same over FatFs's files.
  */
 #include <string.h>
 
@@ -75,6 +75,24 @@ int32_t write_at(void *context, int file, uint32_t offset, const void *data, uin
 int sync_file(void *context, int file, int wait) {
     (void)context, (void)file, (void)wait;
     return 0; /* disk_write returns only when it is done */
+}
+
+/* The three functions that Segue wants from a C library. None is linked. */
+void *memmove(void *to, const void *from, size_t size) {
+    uint8_t *out = to;
+    const uint8_t *in = from;
+    if (out < in)
+        while (size--) *out++ = *in++;
+    else
+        while (size--) out[size] = in[size];
+    return to;
+}
+
+void *memcpy(void *to, const void *from, size_t size) { return memmove(to, from, size); }
+
+void *memset(void *to, int value, size_t size) {
+    while (size--) ((uint8_t *)to)[size] = (uint8_t)value;
+    return to;
 }
 
 void say(const char *text) {

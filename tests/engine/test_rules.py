@@ -8,12 +8,12 @@ from dataclasses import replace
 import pytest
 
 import segue
-from bench.arm.build import NATIVE
 from segue import Rules, Selection, adding
 from segue.reader import Export
 from segue.rules import selected
 from segue.tuner import Tuner
 from support import exports
+from support.examples import FORMAT_1_VECTORS
 
 GENRES = [*exports.GENRES, "Drum & Bass", "Zydeco", "Ska", "Fado", "x" * 120]
 WORDS = ["acoustic", "sad", "female vocals"]
@@ -38,7 +38,7 @@ def messy(number, dice):
 def library(request, tmp_path_factory):
     folder, dice = tmp_path_factory.mktemp("rules"), random.Random(0)
     if request.param == "format 1":
-        shutil.copytree(NATIVE / "conformance" / "export", folder / ".segue")
+        shutil.copytree(FORMAT_1_VECTORS / "export", folder / ".segue")
     else:
         exports.export(folder, [messy(number, dice) for number in range(700)], reach=150)
     for number in range(9000, 9006):

@@ -1,13 +1,16 @@
 """Every CPU picks the same songs, and writes the same history."""
 
 import shutil
+import subprocess
 import tarfile
+from pathlib import Path
 
 import pytest
 
 import segue
+from bench.arm.build import STRICT
 from segue.verify import verify
-from support.examples import make, play
+from support.examples import FORMAT_1_VECTORS, make, play
 from support.programs import need
 
 HOSTED = {
@@ -18,6 +21,7 @@ HOSTED = {
     "armv4t-thumb": ("arm-none-eabi-gcc -mcpu=arm7tdmi -mthumb --specs=rdimon.specs", "qemu-arm -cpu ti925t"),
     "aarch64-neon": ("aarch64-linux-gnu-gcc -static", "qemu-aarch64"),
     "powerpc-big-endian": ("powerpc-linux-gnu-gcc -static", "qemu-ppc"),
+    "riscv64": ("riscv64-linux-gnu-gcc -static", "qemu-riscv64"),
 }
 BOARDS = {"cortex-m0": "mps2-an385", "cortex-m3": "mps2-an385", "cortex-m4": "mps2-an386"}
 
@@ -63,6 +67,24 @@ def test_the_firmware(cpu, dropin, played, large, tmp_path):
         assert card.extractfile("history.b").read() == (played / ".segue" / "history.b").read_bytes()
     presses, songs = large
     assert make(dropin, tmp_path, "run-firmware", *board, presses=presses) == songs
+
+
+def test_the_firmware_on_32_bit_risc_v(dropin, tmp_path):
+    """As in an ESP32-C3 or an RP2350. It links with no C library and no libgcc; newlib only lends its headers."""
+    examples, vectors = dropin / "examples", dropin / "conformance"
+    target = "-march=rv32imc", "-mabi=ilp32", "-Os", "-ffreestanding", "-nostdlib", "-static", "-Wl,--no-relax"
+    headers = "-isystem", "/usr/include/newlib", f"-I{dropin}", f"-I{examples}"
+    sources = Path(__file__).with_name("board_rv32.c"), examples / "firmware.c", examples / "buttons.c"
+    build = [need("riscv64-linux-gnu-gcc"), *STRICT, *target, *headers, *sources, dropin / "segue.c", "-o", "firmware"]
+    subprocess.run(build, cwd=tmp_path, check=True)
+    make(dropin, tmp_path, "card")
+    with (vectors / "presses.txt").open("rb") as presses:
+        songs = subprocess.check_output([need("qemu-riscv32"), "./firmware"], cwd=tmp_path, stdin=presses, timeout=60)
+    assert songs == (vectors / "expected.txt").read_bytes()
+
+
+def test_format_1_still_gives_the_songs_that_it_gave(dropin, tmp_path):
+    make(dropin, tmp_path, "check", f"VECTORS={FORMAT_1_VECTORS}", "CFLAGS=-O0")
 
 
 def test_python_reads_the_history_that_c_wrote(dropin, played, tmp_path):

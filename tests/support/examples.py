@@ -1,8 +1,11 @@
 """Building and running the C examples, by their own Makefile."""
 
 import subprocess
+from pathlib import Path
 
 from support.programs import need
+
+FORMAT_1_VECTORS = Path(__file__).parents[1] / "fixtures" / "format-1" / "conformance"
 
 
 def make(dropin, build, *arguments, presses=""):

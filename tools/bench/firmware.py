@@ -1,6 +1,6 @@
 """What the kernel costs a handheld, in emulated instructions, beside the paper's doubles and a plain int8 scan.
 
-    python -m bench.firmware [--real MUSIC...] [--save]
+    python -m bench.firmware [--real MUSIC...] [--small] [--save]
 
 The libraries and the listener are simulated. Needs gcc-arm-none-eabi, newlib and unicorn.
 """
@@ -65,8 +65,9 @@ STORAGE: list[Row] = [
     ("seed: KiB read, mean", 320, lambda m: float(np.mean(_each(m.costs.seeds, "bytes_read"))) / _KIB),
     ("seed: KiB read, worst", 320, lambda m: max(_each(m.costs.seeds, "bytes_read")) / _KIB),
     ("seed: reads, mean", None, lambda m: float(np.mean(_each(m.costs.seeds, "reads")))),
-    ("seed: seeks, mean", None, lambda m: float(np.mean(_each(m.costs.seeds, "seeks")))),
+    ("seed: seeks, mean", 12, lambda m: float(np.mean(_each(m.costs.seeds, "seeks")))),
     ("seed: seeks, worst", None, lambda m: max(_each(m.costs.seeds, "seeks"))),
+    ("seed: other changes of file, mean", None, lambda m: float(np.mean(_each(m.costs.seeds, "switches")))),
     ("skips measured", None, lambda m: len(m.costs.skips)),
     ("skips that read a profile", 0, lambda m: sum(map(bool, _each(m.costs.skips, "profile_bytes")))),
     ("find a song by path: reads, mean", None, lambda m: float(np.mean(_each(m.costs.finds, "reads")))),
@@ -85,7 +86,7 @@ def baseline(cpu: Cpu, function: str, songs: bytes) -> int:
     return cpu.instructions - before
 
 
-def measure(count: int, cores: Sequence[Core], scratch: Path) -> dict[Core, Measured]:
+def measure(count: int, cores: Sequence[Core], scratch: Path, *, is_small: bool) -> dict[Core, Measured]:
     folder = scratch / str(count)
     sound = write_simulated(folder, count, seed=SEED).sound
     give_a_past(folder, random.Random(SEED))
@@ -99,7 +100,7 @@ def measure(count: int, cores: Sequence[Core], scratch: Path) -> dict[Core, Meas
     measured = {}
     for core in cores:
         cpu = Cpu(core, scratch)
-        player = Player(cpu, folder)
+        player = Player(cpu, folder, is_small=is_small)
         costs = listen(player, songs, seeds=SEEDS // fewer, sessions=SESSIONS // fewer, dice=random.Random(SEED))
         doubles, plain = baseline(cpu, "scan_doubles", likelihoods), baseline(cpu, "scan_bytes", profiles)
         measured[core] = Measured(costs, doubles, plain, float(recall))
@@ -108,7 +109,8 @@ def measure(count: int, cores: Sequence[Core], scratch: Path) -> dict[Core, Meas
 
 def print_row(name: str, budget: float | None, values: Sequence[float | str], judged: float | None = None) -> None:
     cells = [
-        value if isinstance(value, str) else f"{value:,.0f}" for value in ["" if budget is None else budget, *values]
+        value if isinstance(value, str) else f"{value:,.{int(value < 100 and value % 1 > 0)}f}"
+        for value in ["" if budget is None else budget, *values]
     ]
     over = budget is not None and judged is not None and judged > budget
     print(f"{name:40}" + "".join(f"{cell:>15}" for cell in cells) + "  OVER" * over)
@@ -123,10 +125,10 @@ def print_table(title: str, rows: Sequence[Row], columns: dict[int, Measured], *
 
 
 def print_footprints(footprints: dict[Core, Footprint]) -> None:
-    print_row("bytes (the first column is the budget)", None, ["code", "stack", "RAM and stack", "globals"])
-    print_row("  every core", None, ["", build.STACK_BUDGET, build.RAM_BUDGET, 0])
+    print_row("bytes (the first column is the budget)", None, ["code", "stack", "RAM and stack", "if small", "globals"])
+    print_row("  every core", None, ["", build.STACK_BUDGET, build.RAM_BUDGET, build.SMALL_RAM_BUDGET, 0])
     for core, size in footprints.items():
-        values = [size.code, size.stack, size.ram + size.stack, size.globals]
+        values = [size.code, size.stack, size.ram + size.stack, size.small_ram + size.stack, size.globals]
         print_row(f"  {core.name}", build.CODE_BUDGETS.get(core), values, size.code)
 
 
@@ -157,6 +159,7 @@ def main() -> None:
     parser.add_argument("--songs", type=int, nargs="+", default=[2000, SONGS, 200_000], metavar="N")
     parser.add_argument("--real", type=Path, nargs="+", metavar="MUSIC", help="scanned folders, for recall")
     parser.add_argument("--every-core", action="store_true", help="Cortex-M0 and M3 too")
+    parser.add_argument("--small", action="store_true", help="in 12 KiB of RAM")
     parser.add_argument("--save", action="store_true", help="rewrite the emulator's table of costs")
     options = parser.parse_args()
     if options.save and SONGS not in options.songs:
@@ -166,7 +169,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         footprints = {core: footprint(core, Path(scratch)) for core in CORES}
         print_footprints(footprints)
-        measured = {count: measure(count, cores, Path(scratch)) for count in options.songs}
+        measured = {count: measure(count, cores, Path(scratch), is_small=options.small) for count in options.songs}
     for core in cores:
         columns = {count: by_core[core] for count, by_core in measured.items()}
         print_table(f"{core.name}: emulated instructions", INSTRUCTIONS, columns, judged=core == ARM7)

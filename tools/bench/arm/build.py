@@ -34,6 +34,8 @@ CORES = (ARM7, ARM9, M0, M3, M4)
 
 CODE_BUDGETS = {ARM7: 16 << 10, M4: 11 << 10}
 RAM_BUDGET = 32 << 10  # the stack included
+SMALL_RAM_BUDGET = 12 << 10  # likewise, with the smallest buffer and so many candidates:
+SMALL_CANDIDATES = 24
 STACK_BUDGET = 512
 
 
@@ -42,6 +44,7 @@ class Footprint:
     code: int  # bytes, with constants and what it takes from libgcc
     globals: int  # bytes
     ram: int  # a library and a radio
+    small_ram: int  # the same, as small as SMALL_RAM_BUDGET asks
     stack: int  # the deepest chain of calls, short of the caller's callbacks and C library
     deepest: tuple[str, ...]
     helpers: frozenset[str]  # taken from libgcc
@@ -62,7 +65,8 @@ def link_rig(core: Core, folder: Path, source: Path = NATIVE / "segue.c") -> Pat
     """The kernel with the benchmark's memory, callbacks and baselines."""
     rig, kernel, binary = folder / "rig.o", folder / "kernel.o", folder / f"{core.name}.elf"
     run(*core.compiler, *STRICT, "-c", source, "-o", kernel)
-    run(*core.compiler, *STRICT, "-O2", f"-I{NATIVE}", "-c", Path(__file__).with_name("rig.c"), "-o", rig)
+    options = "-O2", f"-I{NATIVE}", f"-DSMALL_CANDIDATES={SMALL_CANDIDATES}"
+    run(*core.compiler, *STRICT, *options, "-c", Path(__file__).with_name("rig.c"), "-o", rig)
     run(*core.compiler, "-nostartfiles", f"-Wl,-Ttext={ORIGIN:#x},-e,halt", rig, kernel, "-lm", "-o", binary)
     return binary
 
@@ -75,7 +79,8 @@ def footprint(core: Core, folder: Path, source: Path = NATIVE / "segue.c") -> Fo
     wanted, imports = (frozenset(run("arm-none-eabi-nm", "-uj", file).split()) for file in (alone, linked))
     rig = symbols(link_rig(core, folder))
     stack, deepest = _deepest(alone.with_suffix(".ci").read_text(encoding="utf-8"))
-    return Footprint(code, data + bss, rig["library"][1] + rig["memory"][1], stack, deepest, wanted - imports, imports)
+    ram, small_ram = (rig[f"{size}library"][1] + rig[f"{size}memory"][1] for size in ("", "small_"))
+    return Footprint(code, data + bss, ram, small_ram, stack, deepest, wanted - imports, imports)
 
 
 def _deepest(graph: str) -> tuple[int, tuple[str, ...]]:

@@ -17,6 +17,7 @@ class Cost:
     compared: int = 0
     reads: int = 0
     seeks: int = 0  # reads that do not start where the file's last one ended
+    switches: int = 0  # other reads that follow one of another file
     bytes_read: int = 0
     profile_bytes: int = 0  # of those, from cells and profiles
     writes: int = 0
@@ -26,10 +27,11 @@ class Cost:
 class Player:
     """Storage is served from outside the CPU, so the driver's instructions are not counted."""
 
-    def __init__(self, cpu: Cpu, folder: Path) -> None:
+    def __init__(self, cpu: Cpu, folder: Path, *, is_small: bool = False) -> None:
         self.cpu = cpu
-        self._library = cpu.address("library")
-        self._radio = 0
+        self._prefix = "small_" * is_small
+        self._library = cpu.address(f"{self._prefix}library")
+        self._radio = self._last_read = 0
         self._meters: list[Cost] = []
         self._callbacks = cpu.serve("read_at", self._read), cpu.serve("write_at", self._write)
         self._sync = cpu.serve("sync_file", lambda *_: 0)
@@ -53,7 +55,7 @@ class Player:
 
     def open(self) -> None:
         read, write = self._callbacks
-        self._call("segue_library_open", self._library, read, 0)
+        self._call("segue_library_open_sized", self._library, self.cpu.size(f"{self._prefix}library"), read, 0)
         self._call("segue_history_open", self._library, write, self._sync)
 
     def find(self, path: str) -> int:
@@ -66,7 +68,7 @@ class Player:
         return list(self.cpu.words(SCRATCH, 2 * found)[::2])
 
     def start(self, seed: int) -> None:
-        memory = self.cpu.address("memory"), self.cpu.size("memory")
+        memory = self.cpu.address(f"{self._prefix}memory"), self.cpu.size(f"{self._prefix}memory")
         self._radio = self.cpu.call("segue_radio_init", *memory, self._library, seed)
         if not self._radio:
             raise RuntimeError("the radio did not start")
@@ -103,9 +105,10 @@ class Player:
         for cost in self._meters:
             cost.reads += 1
             cost.seeks += offset != self._positions[file]
+            cost.switches += offset == self._positions[file] and file != self._last_read
             cost.bytes_read += len(data)
             cost.profile_bytes += len(data) * (layout.CELLS_AT <= offset < self._profiles_end[file])
-        self._positions[file] = offset + len(data)
+        self._positions[file], self._last_read = offset + len(data), file
         return len(data)
 
     def _write(self, _context: int, file: int, offset: int, address: int, size: int) -> int:

@@ -6,6 +6,10 @@
 segue_library library;
 segue_radio_memory memory;
 
+/* The same in 12 KiB. */
+uint32_t small_library[SEGUE_LIBRARY_BYTES(2048) / 4];
+uint32_t small_memory[SEGUE_RADIO_BYTES(SMALL_CANDIDATES) / 4];
+
 /* The emulator stops at the first, and serves the others itself. */
 void halt(void) { for (;;) {} }
 int32_t read_at(int32_t result) { return result; }
