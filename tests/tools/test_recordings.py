@@ -78,10 +78,12 @@ def test_two_tracks_of_one_name_are_two_songs_in_each_format(folder):
     assert "2 songs match" in run("ban", "capriccio", status=1)
 
 
-def test_an_instrumental_is_not_its_song_even_where_they_sound_the_same(folder):
+def test_versions_stay_apart_even_where_they_sound_the_same(folder):
     put(folder, "a.flac", 0, artist="Gull", title="Gale")
     put(folder, "b.mp3", 0, artist="Gull", title="Gale (Instrumental)")
     put(folder, "c.ogg", 0, artist="Gull - Topic", title="Gale (Official Video)")
+    put(folder, "d.flac", 1, artist="Gull", title="Calm (Night Remix)")
+    put(folder, "e.mp3", 1, artist="Gull", title="Calm (Day Remix)")
     sync(folder, jobs=1)
     assert shared(folder) == [["a.flac", "c.ogg"]]
 

@@ -34,11 +34,11 @@ from segue_tools.catalogue.store import Catalogue, Entry
 from segue_tools.catalogue.walk import walk
 
 _COPIES = {
-    "MP3, 128 kbit/s, no gapless header": ("mp3", "-b:a 128k -write_xing 0"),
+    "MP3, 128 kbit/s, no gapless header": ("mp3", "-b:a 128k -write_xing 0 -compression_level 9"),
     "Opus, 64 kbit/s": ("opus", "-b:a 64k -compression_level 0"),
     "AAC, 96 kbit/s": ("m4a", "-b:a 96k -aac_coder fast"),
     "Vorbis, quality 1": ("ogg", "-q:a 1"),
-    "MP3, 48 kbit/s, mono, 22 kHz": ("mp3", "-b:a 48k -ac 1 -ar 22050"),
+    "MP3, 48 kbit/s, mono, 22 kHz": ("mp3", "-b:a 48k -ac 1 -ar 22050 -compression_level 9"),
     "6 dB quieter, 48 kHz": ("wav", "-af volume=-6dB -ar 48000"),
     "0.3 s of silence before it": ("wav", "-af adelay=300:all=1"),
     "1.5 s of silence after it": ("wav", "-af apad=pad_dur=1.5"),

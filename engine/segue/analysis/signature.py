@@ -72,7 +72,12 @@ def is_same_recording(alike: float, ours: Iterable[Name], theirs: Iterable[Name]
     equal where the excerpts lie.
     """
     a, b = ([name for name in names if name.work] for names in (ours, theirs))
-    if a and b and {name.version for name in a}.isdisjoint(name.version for name in b):
+    if a and b and set(map(_version, a)).isdisjoint(map(_version, b)):
         return False
     are_other_works = a and b and {name.work for name in a}.isdisjoint(name.work for name in b)
     return alike >= (_SAME_DESPITE_TITLES if are_other_works else SAME)
+
+
+def _version(name: Name) -> frozenset[str] | str:
+    """Tell which version a name is of. A song may have many mixes and takes, which only the whole title tells apart."""
+    return name.version if name.version.isdisjoint({"mix", "remix", "take"}) else name.title
