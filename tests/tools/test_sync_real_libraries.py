@@ -62,7 +62,6 @@ def messy(tmp_path_factory):
         )
     music.write(folder / "hostile.flac", music.song("Techno", 400, seconds=21), title=HOSTILE, artist="A", genre="(7)")
     music.write(folder / "Album/whole.wav", np.tile(music.song("Techno", 401, 60, 4000), 35), 4000)
-    (folder / "Album/whole.cue").write_text('FILE "whole.wav" WAVE\n  TRACK 01 AUDIO\n  TRACK 02 AUDIO\n')
     music.write(folder / "Books/1.flac", music.song(seconds=6))
     (folder / "Books/.nomedia").touch()
     (folder / "._übrig.flac").write_bytes(b"\0\5\x16\7")
@@ -90,14 +89,13 @@ def library(folder):
 def test_the_summary_is_a_few_lines(messy):
     lines = messy[2].splitlines()
     assert lines[0].startswith(f"{2 * len(COPIES) + len(NAMES) + 7} songs")
-    assert lines[1:8] == [
+    assert lines[1:7] == [
         "Left out 4 files: 1 empty, 1 too short, 1 not audio, 1 silent.",
         "  Bad/empty.mp3: empty",
         "  Bad/jingle.flac: too short: 2.0 s",
         "  Bad/picture.mp3: not audio",
         "  Bad/silence.flac: silent: under 5 s of sound",
         "Ignored, as marked: Books.",
-        "An album in one file with a CUE sheet counts as one long track: Album/whole.wav.",
     ]
     assert len(lines) <= 11
 

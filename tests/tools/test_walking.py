@@ -53,7 +53,7 @@ def test_rules_as_windows_and_a_mac_save_them(tmp_path, name, text):
     assert found(tmp_path) == ["A/1.mp3"]
 
 
-@pytest.mark.parametrize("data", ["Books".encode("utf-16"), b"!"])
+@pytest.mark.parametrize("data", [b"PK\3\4\0\0", b"!"])
 def test_rules_that_cannot_be_read_stop_the_scan(tmp_path, data):
     (tmp_path / ".segueignore").write_bytes(data)
     with pytest.raises(SegueError, match=r"\.segueignore"):
@@ -126,3 +126,45 @@ def test_too_many_files(tmp_path, monkeypatch):
     touch(tmp_path, "1.mp3", "2.mp3", "3.mp3")
     with pytest.raises(SegueError, match="over 2 audio files"):
         walk(tmp_path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "podcasts/",
+        "./Podcasts",
+        ".\\Podcasts\\",
+        "Podcasts\\*.mp3",
+        "Podcasts\\**\\*.MP3",
+        '  "{here}/Podcasts"',
+        "Café [live].mp3",
+        "Café \\[live\\].mp3",
+    ],
+)
+def test_rules_as_people_type_them(tmp_path, rule, encoding):
+    touch(tmp_path, "Podcasts/Café [Live].mp3", "Rock/1.mp3")
+    (tmp_path / ".segueignore").write_text(rule.format(here=tmp_path), encoding=encoding)
+    listing = walk(tmp_path)
+    assert (list(listing.files), listing.idle_rules) == (["Rock/1.mp3"], [])
+
+
+def test_a_rule_that_matches_nothing_is_named(tmp_path):
+    touch(tmp_path, "Rock/Demos/1.mp3", "Rock/2.mp3")
+    (tmp_path / "Rock/.segueignore").write_text("# mine\nDemos/\nDem*\n\nPodcats\n")
+    assert walk(tmp_path).idle_rules == ["Rock/.segueignore, line 5: Podcats"]
+
+
+def test_audio_is_never_passed_over_in_silence(tmp_path):
+    touch(tmp_path, "a.amr", "tune.xm", "concert.mkv", "Image/disc.cue", "notes.docx")
+    starts = {"a.mp3.part": b"ID3\3\0", "no suffix": b"fLaC", "b.song": b"\xff\xfb\x90\0", "README": b"\xff\xfeH\0"}
+    for name, start in starts.items():
+        (tmp_path / name).write_bytes(start + bytes(20))
+    listing = walk(tmp_path)
+    assert list(listing.files) == ["a.amr"]
+    assert {file.path: file.kind for file in listing.refused} == {
+        **dict.fromkeys(["a.mp3.part", "no suffix", "b.song"], "unknown suffix"),
+        "tune.xm": "no decoder",
+        "concert.mkv": "video",
+        "Image/disc.cue": "unusable CUE sheet",
+    }

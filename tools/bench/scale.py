@@ -72,7 +72,8 @@ def prefill(music: Path, numbers: range) -> None:
                 Tags(named["title"], named["artist"], named["album"], genre=named["genre"]),
             )
             catalogue.cache.add(audio, features.tobytes())
-            journal.add(Entry(name, stamps[name], audio, 12, features["tempo"].item(), features["energy"].item(), tags))
+            tempo, energy = features["tempo"].item(), features["energy"].item()
+            journal.add([Entry(name, stamps[name], audio, 12, tempo, energy, tags)])
 
 
 def main() -> None:

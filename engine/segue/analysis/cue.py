@@ -1,6 +1,7 @@
 """CUE sheets, which say where the tracks of an album lie in one file, and what they are called."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from posixpath import basename, splitext
@@ -36,7 +37,7 @@ class Track:
 class Sheet:
     """The tracks that a sheet finds in one file."""
 
-    name: str  # of the sheet's file; empty if it is embedded
+    name: str  # of the sheet's file; empty if the tracks go by the name of the audio file
     tracks: tuple[Track, ...]
 
 
@@ -68,6 +69,15 @@ def parse(text: str) -> list[Track]:
             tracks[-1] = replace(tracks[-1], end=start)
         tracks.append(Track(len(tracks) + 1, file, start, 0.0, _tags(album.names, section)))
     return tracks
+
+
+def embedded(text: str) -> Sheet | None:
+    """Read the sheet in a file's tags, if there is one that can be used."""
+    try:
+        tracks = parse(text[:MAX_SHEET_BYTES]) if text else []
+    except SheetError:
+        return None
+    return Sheet("", tuple(tracks)) if len({track.file for track in tracks}) == 1 else None
 
 
 def _sections(text: str) -> list[_Section]:
@@ -134,29 +144,38 @@ def tags_of(track: Track, whole: Tags) -> Tags:
 
 
 def divide(name: str, tracks: Sequence[Track], files: Collection[str]) -> dict[str, Sheet]:
-    """Find which of a folder's audio `files` the sheet called `name` divides into tracks.
+    """Find which of a folder's audio `files` hold the tracks of the sheet called `name`.
 
     A sheet often outlives the name of its file: "a.wav" has become "a.flac", or both were renamed together.
-    Raises SheetError if a file with several tracks is not there.
+    Raises SheetError if a file of several tracks is not there, nor seems to have been split.
     """
-    named = {file: tuple(track for track in tracks if track.file == file) for file in {track.file for track in tracks}}
+    by_stem, by_file = defaultdict(list), defaultdict(list)
+    for file in sorted(files):
+        by_stem[splitext(simplify_path(file))[0]].append(file)
+    for track in tracks:
+        by_file[track.file].append(track)
+    if not tracks:
+        raise SheetError("it lists no audio track")
     sheets: dict[str, Sheet] = {}
-    for written, its_tracks in sorted(named.items()):
-        if len(its_tracks) > 1:  # else the album is in a file a track already
-            wanted = basename(simplify_path(written))
-            stems = [splitext(wanted)[0], wanted]
-            if len(named) == 1:
-                stems += [stem := splitext(simplify_path(name))[0], splitext(stem)[0]]  # "a.cue", or "a.flac.cue"
-            found = next(filter(None, ([f for f in files if splitext(simplify_path(f))[0] == s] for s in stems)), [])
-            if not found and len(files) == len(named) == 1:
-                found = list(files)
-            if not found:
-                raise SheetError(f'its file "{written[:200]}" is not beside it')
-            found.sort(key=lambda file: (simplify_path(file) != wanted, file))
-            sheets |= dict.fromkeys(found, Sheet(name, its_tracks))
+    for written, its_tracks in by_file.items():
+        wanted = basename(simplify_path(written))
+        stems = [splitext(wanted)[0], wanted]
+        if len(by_file) == 1:
+            stems += [stem := splitext(simplify_path(name))[0], splitext(stem)[0]]  # "a.cue", or "a.flac.cue"
+        found = next(filter(None, map(by_stem.get, stems)), [*files] if len(files) == len(by_file) == 1 else [])
+        if not found and len(its_tracks) > max(len(files), 1):
+            raise SheetError(f'its file "{written[:200]}" is not beside it')
+        # Where the album is there in two formats, only one file's tracks can go by the sheet's name.
+        for place, file in enumerate(sorted(found, key=lambda file: simplify_path(file) != wanted)):
+            sheets[file] = Sheet("" if place else name, tuple(its_tracks))
     return sheets
 
 
-def track_path(holder: str, track: Track) -> str:
+def fits(tracks: Sequence[Track], duration: float) -> bool:
+    """Tell whether tracks are those of a file this long, which may be cut off. A split album's songs keep its sheet."""
+    return 4 * sum(track.start < duration for track in tracks) > 3 * len(tracks)
+
+
+def track_path(holder: str, place: int) -> str:
     """Spell a track's path as MPD does. `holder` is the path of the sheet, or of the file that it is embedded in."""
-    return f"{holder}/track{track.place:04}"
+    return f"{holder}/track{place:04}"

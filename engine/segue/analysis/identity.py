@@ -128,6 +128,7 @@ def describe(
         genre=tags.genre,
         year=tags.year,
         rating=tags.rating,
+        spoken=tags.spoken,
         christmas=tags.genre.lower() == "holiday"
         or bool(_CHRISTMAS.search(f"{title}/{tags.album}/{tags.genre}".lower())),
         tempo=tempo,

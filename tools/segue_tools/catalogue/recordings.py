@@ -142,7 +142,7 @@ def _sound_decides(ours: Iterable[Clues], theirs: Iterable[Clues], alike: float)
 
 
 def _folder_and_format(song: Entry) -> tuple[str, str]:
-    return dirname(song.path), splitext(song.path)[1].lower()
+    return dirname(song.path), splitext(song.file or song.path)[1].lower()
 
 
 def _lengths(songs: Iterable[Entry]) -> list[float]:
@@ -265,13 +265,13 @@ def copies_among(songs: Sequence[Entry]) -> list[list[int]]:
     return [sorted(rows, key=lambda row: _shortcomings(songs[row])) for rows in several.values()]
 
 
-def _shortcomings(song: Entry) -> tuple[bool, bool, int, bool, int, str]:
-    """Rank a recording's files: one with a name, then the best sound, then an album before a compilation."""
-    rate = 8 * song.size / song.duration
-    is_lossless = rate > _LOSSLESS_RATE or splitext(song.path)[1].lower() in _LOSSLESS
+def _shortcomings(song: Entry) -> tuple[bool, bool, bool, int, bool, int, str]:
+    """Rank a recording's files: a whole file with a name, then the best sound, then an album before a compilation."""
+    rate = 1 if song.file else 8 * song.size / song.duration  # a track of a CUE sheet has no size of its own
+    is_lossless = rate > _LOSSLESS_RATE or splitext(song.file or song.path)[1].lower() in _LOSSLESS
     sound = 0 if is_lossless else round(3 * math.log2(_LOSSLESS_RATE / max(rate, 1)))  # in steps, past cover art
     is_named = bool(song.tags.title and song.artist_key)
-    return not is_named, not is_lossless, sound, is_compilation(song.tags), len(song.path), song.path
+    return bool(song.file), not is_named, not is_lossless, sound, is_compilation(song.tags), len(song.path), song.path
 
 
 def mark_copies(details: list[Details], songs: Sequence[Entry]) -> None:

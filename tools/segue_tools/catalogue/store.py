@@ -56,6 +56,9 @@ class Entry:
     other_ids: tuple[int, ...] = ()  # by which some export may know it
     gone_since: int = 0  # Unix time; 0 while the file is there
     recording: int = 0  # shared by all files of one performance; 0 until a scan ends
+    file: str = ""  # these three place a track of a CUE sheet, as in Details; the stamp is that file's
+    start: float = 0.0
+    end: float = 0.0
 
     @property
     def size(self) -> int:
@@ -66,7 +69,8 @@ class Entry:
         return artist_key(credit(self.tags)[0])
 
     def details(self, artists: Artists = NO_OTHERS) -> Details:
-        return describe(self.id, self.path, self.tags, self.duration, self.tempo, self.energy, artists)
+        details = describe(self.id, self.path, self.tags, self.duration, self.tempo, self.energy, artists)
+        return replace(details, file=self.file, start=self.start, end=self.end) if self.file else details
 
     def to_document(self) -> dict[str, Any]:
         return {
@@ -81,6 +85,7 @@ class Entry:
             "other_ids": self.other_ids,
             "gone_since": self.gone_since,
             "recording": self.recording,
+            **({"file": self.file, "start": self.start, "end": self.end} if self.file else {}),
         }
 
     @classmethod
@@ -98,13 +103,14 @@ class LeftOut:
     path: str
     stamp: str  # the verdict stands while this matches the file; empty if the next scan should try again
     reason: str  # "kind" or "kind: detail"
+    file: str = ""  # for a CUE sheet or one of its tracks, the audio file whose stamp that is
 
     @property
     def kind(self) -> str:
         return self.reason.partition(":")[0]
 
     def to_document(self) -> dict[str, Any]:
-        return {"path": self.path, "stamp": self.stamp, "reason": self.reason}
+        return {"path": self.path, "stamp": self.stamp, "reason": self.reason, "file": self.file}
 
 
 Reading = Entry | LeftOut
@@ -118,7 +124,9 @@ class Survey:
     ignored: dict[str, str] = field(default_factory=dict)  # file or folder -> the marker or rule that hides it
     unavailable: dict[str, str] = field(default_factory=dict)  # folder or link -> why; its songs are kept
     mounts: list[str] = field(default_factory=list)  # folders on another drive than their parent
-    cue_albums: list[str] = field(default_factory=list)  # whole albums in one file
+    cue_albums: list[str] = field(default_factory=list)  # files that a CUE sheet divides into songs
+    spoken: list[str] = field(default_factory=list)  # podcasts and audiobooks
+    idle_rules: list[str] = field(default_factory=list)  # of .segueignore files, which match nothing
 
 
 class Catalogue:
@@ -277,5 +285,7 @@ def _has_vanished(music: Path) -> bool:
 
 def _holds(music: Path, former: Catalogue) -> bool:
     sample = former.songs[:: len(former.songs) // _SAMPLE + 1]
-    same = sum((file := music / song.path).is_file() and file.stat().st_size == song.size for song in sample)
+    same = sum(
+        (file := music / (song.file or song.path)).is_file() and file.stat().st_size == song.size for song in sample
+    )
     return 2 * same > len(sample)

@@ -1,24 +1,22 @@
-"""Finding the audio files of a folder without opening any, past system clutter and what the user's rules hide."""
+"""Finding the audio files of a folder by their names, past system clutter and what the user's rules hide."""
 
 import os
 import re
 import stat
-import unicodedata
+import zlib
 from collections import deque
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
-
-from pathspec import GitIgnoreSpec
 
 from segue.errors import SegueError
 from segue.layout import MAX_PATH_BYTES
+from segue_tools.catalogue.ignoring import IgnoreRules, RuleFile
+from segue_tools.catalogue.sheets import BAD_SHEET, SheetFolder
 from segue_tools.catalogue.store import LeftOut
-from segue_tools.files import read_text
 
 MARKERS = (".nomedia", ".notmusic")
-_RULE_FILES = (".segueignore", ".segueignore.txt")  # Notepad adds the suffix
 
 # Named one by one, because a leading dot proves nothing: ".38 Special", "...And Justice for All".
 _CLUTTER = re.compile(
@@ -31,12 +29,40 @@ _CLUTTER = re.compile(
 
 MAX_FILES = 1_000_000
 
-_AUDIO = (
-    "aac ac3 aif aifc aiff alac ape au caf dff dsf dts flac m4a mka mp+ mp1 mp2 mp3 mp4 mpc mpga oga ogg oma opus rf64 "
-    "shn spx tak tta w64 wav wave webm wma wv"
+# A part of every stamp. Raise it when Segue learns to read more of a file: the next sync then reads each file's
+# tags again, and analyses none.
+_READING = 2
+
+
+def _suffixes(names: str) -> frozenset[str]:
+    return frozenset(f".{name}" for name in names.split())
+
+
+_AUDIO_SUFFIXES = _suffixes(
+    "3ga aa3 aac ac3 adt adts aif aifc aiff alac amr ape at3 au awb bwf caf dff dsf dts dtshd eac3 ec3 fla flac m2a "
+    "m4a m4r mac mka mlp mp+ mp1 mp2 mp3 mp4 mpa mpc mpga mpp oga ogg oma opus ra rf64 shn snd spx tak thd tta voc vqf "
+    "w64 wav wave weba webm wma wv"
 )
-_AUDIO_SUFFIXES = frozenset(f".{suffix}" for suffix in _AUDIO.split())
-_REFUSED_SUFFIXES = {".m4b": "audiobook", ".aa": "audiobook", ".aax": "audiobook", ".m4p": "copy-protected"}
+_REFUSED_SUFFIXES = {
+    **dict.fromkeys(_suffixes("m4b aa aax aaxc"), "audiobook"),
+    **dict.fromkeys(_suffixes("m4p"), "copy-protected"),
+    **dict.fromkeys(_suffixes("3gp asf avi flv m4v mkv mov mpeg mpg ogv rm vob wmv"), "video"),
+    **dict.fromkeys(
+        _suffixes("669 ay gbs it kar la mid midi mod mptm mtm nsf nsfe ofr psf rmi s3m sap sid spc vgm vgz xm"),
+        "no decoder",
+    ),
+}
+# What lies among music by the thousand. Any other file is looked into, lest it be audio under a strange name.
+_OTHER_SUFFIXES = _suffixes(
+    "accurip bmp db ffp gif htm html ini jpeg jpg json log lrc m3u m3u8 md5 nfo pdf pls png sfv tif tiff txt url webp "
+    "wvc xml"
+)
+_AUDIO_SIGNATURE = re.compile(
+    rb"ID3[\2-\4]|fLaC|OggS|(?:RIFF|RF64|BW64)....WAVE|riff\.\x91|FORM....AIF|....ftyp(?:M4[ABP]|mp4|iso|dash|3gp)|MAC "
+    rb"|wvpk|MPCK|MP\+|TTA1|tBaK|ajkg|DSD |FRM8|caff|\.snd|#!AMR|\.ra\xfd|MThd|OFR |\x1aE\xdf\xa3|0&\xb2u\x8ef\xcf\x11"
+    rb"|\x7f\xfe\x80\x01|\x0bw|\xff[\xe2\xe3\xf0-\xfd]",  # DTS, AC-3, and MPEG's frames
+    re.DOTALL,
+)
 
 
 def is_clutter(name: str) -> bool:
@@ -44,46 +70,17 @@ def is_clutter(name: str) -> bool:
     return _CLUTTER.fullmatch(name) is not None
 
 
-@dataclass(frozen=True, slots=True)
-class IgnoreRules:
-    """The gitignore rules in force in one folder."""
-
-    files: tuple[tuple[str, GitIgnoreSpec], ...] = ()  # each with its folder's prefix, innermost first
-
-    def entering(self, folder: str, prefix: str, names: Collection[str]) -> Self:
-        files = [Path(folder, name) for name in _RULE_FILES if name in names]
-        found = tuple((prefix, _read_rules(file)) for file in files if file.is_file())
-        return type(self)(found + self.files)
-
-    def hide(self, path: str) -> bool:
-        """Tell whether the rules hide a path. A folder's path ends with a slash."""
-        for prefix, rules in self.files:
-            name = os.fsencode(path.removeprefix(prefix)).decode(errors="replace")  # UTF-8 in any locale, as rules are
-            verdict = rules.check_file(unicodedata.normalize("NFC", name)).include
-            if verdict is not None:
-                return verdict
-        return False
-
-
-def _read_rules(path: Path) -> GitIgnoreSpec:
-    # A backslash that escapes nothing special is a Windows folder separator.
-    lines = re.sub(r"\\(?=\w|$)", "/", unicodedata.normalize("NFC", read_text(path)), flags=re.MULTILINE).split("\n")
-    try:
-        return GitIgnoreSpec.from_lines(lines)
-    except (ValueError, re.error) as error:
-        raise SegueError(f"{path}: {error}. Mend that rule; they are written as in .gitignore.") from error
-
-
 @dataclass(frozen=True)
 class Listing:
     """All paths are relative, with forward slashes."""
 
     files: dict[str, str] = field(default_factory=dict)  # audio file -> its stamp
-    refused: list[LeftOut] = field(default_factory=list)  # by name alone
+    refused: list[LeftOut] = field(default_factory=list)  # without decoding
     ignored: dict[str, str] = field(default_factory=dict)
     unavailable: dict[str, str] = field(default_factory=dict)
     mounts: list[str] = field(default_factory=list)
-    with_cue_sheet: set[str] = field(default_factory=set)
+    sheets: dict[str, SheetFolder] = field(default_factory=dict)  # by the prefix of a folder with CUE sheets
+    idle_rules: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +112,7 @@ class _Walk:
         self._listing = Listing()
         self._waiting = deque([_Folder("", root, IgnoreRules(), None)])
         self._seen = {root}
+        self._rule_files: dict[RuleFile, None] = {}
 
     def run(self) -> Listing:
         while self._waiting:
@@ -127,6 +125,7 @@ class _Walk:
                 self._listing.unavailable[folder.prefix[:-1]] = f"cannot be read: {error.strerror}"
             if len(self._listing.files) > MAX_FILES:
                 raise SegueError(f"{self._root} holds over {MAX_FILES:,} audio files. Sync its folders one by one.")
+        self._listing.idle_rules.extend(rule for file in self._rule_files for rule in file.idle_rules())
         return self._listing
 
     def _visit(self, folder: _Folder) -> None:
@@ -142,22 +141,34 @@ class _Walk:
         if folder.parent_device not in (None, device) or here in listing.unavailable:
             listing.mounts.append(here)
         rules = folder.rules.entering(folder.location, folder.prefix, entries)
-        songs = []
+        self._rule_files |= dict.fromkeys(rules.files)
+        songs, sheets = [], {}
         for name, entry in sorted(entries.items()):
             if is_clutter(name):
                 continue
             try:
                 if entry.is_dir():
                     self._enter(entry, folder.prefix + name, rules, device)
+                elif name[-4:].lower() == ".cue":
+                    if entry.is_file() and not rules.hide(folder.prefix + name):
+                        sheets[name] = _stamp(entry.stat())
                 elif self._add(entry, folder.prefix + name, rules):
                     songs.append(name)
             except OSError as error:
                 why = "a link that leads nowhere" if entry.is_symlink() else f"cannot be read: {error.strerror}"
                 listing.unavailable[folder.prefix + name] = why
-        if sheets := {name[:-4].lower() for name in entries if name.lower().endswith(".cue")}:
-            for name in songs:
-                if len(songs) == 1 or sheets & {name.lower(), os.path.splitext(name)[0].lower()}:
-                    listing.with_cue_sheet.add(folder.prefix + name)
+        if sheets:
+            self._add_sheets(folder.prefix, sheets, songs)
+
+    def _add_sheets(self, prefix: str, stamps: dict[str, str], songs: list[str]) -> None:
+        """Note a folder's CUE sheets, and make its songs' stamps change whenever the sheets' meaning may."""
+        listing = self._listing
+        listing.sheets[prefix] = SheetFolder(list(stamps), songs)
+        beside = f" {zlib.crc32(ascii((stamps, songs)).encode()):x}"
+        for name in songs:
+            listing.files[prefix + name] += beside
+        for name in () if songs else stamps:
+            listing.refused.append(LeftOut(prefix + name, "", f"{BAD_SHEET}: no audio file is beside it"))
 
     def _enter(self, entry: os.DirEntry[str], path: str, rules: IgnoreRules, device: int) -> None:
         if rules.hide(f"{path}/"):
@@ -172,6 +183,8 @@ class _Walk:
     def _add(self, entry: os.DirEntry[str], path: str, rules: IgnoreRules) -> bool:
         suffix = os.path.splitext(entry.name)[1].lower()
         is_audio = suffix in _AUDIO_SUFFIXES or suffix in _REFUSED_SUFFIXES
+        is_misnamed = not is_audio and suffix not in _OTHER_SUFFIXES and _holds_audio(entry)
+        is_audio |= is_misnamed
         if not is_audio and not entry.is_symlink():  # a dead link may stand for a folder on an absent drive
             return False
         if rules.hide(path):
@@ -184,19 +197,33 @@ class _Walk:
             reason = "not a regular file"
         elif len(os.fsencode(path)) > MAX_PATH_BYTES:
             reason = f"path too long: over {MAX_PATH_BYTES} bytes"
+        elif is_misnamed:  # a player goes by the suffix, and this may be a backup or half a download
+            reason = "unknown suffix"
         else:
             reason = _REFUSED_SUFFIXES.get(suffix, "")
         if reason:
             self._listing.refused.append(LeftOut(path, "", reason))
         else:
-            # Some taggers keep the size and put the modification time back; the change time gives them away.
-            self._listing.files[path] = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            self._listing.files[path] = _stamp(status)
         return not reason
 
     def _is_listed_elsewhere(self, link: os.DirEntry[str]) -> bool:
         target = os.path.realpath(link.path)
         # git-annex keeps each song under .git, and a link in its place.
         return _within(target, self._root) and not any(map(is_clutter, Path(target).relative_to(self._root).parts))
+
+
+def _stamp(status: os.stat_result) -> str:
+    # Some taggers keep the size and put the modification time back; the change time gives them away.
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {_READING}"
+
+
+def _holds_audio(entry: os.DirEntry[str]) -> bool:
+    with suppress(OSError):
+        if entry.is_file():
+            with open(entry.path, "rb") as file:
+                return _AUDIO_SIGNATURE.match(file.read(16)) is not None
+    return False
 
 
 def _within(location: str, folder: str) -> bool:

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Container, Generator, Sequence
+from collections.abc import Callable, Container, Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,13 +20,15 @@ from itertools import islice
 from queue import SimpleQueue
 from typing import Any
 
+from segue.analysis import cue
 from segue.analysis.decode import excerpts, open_source
 from segue.analysis.features import analyse
 from segue.analysis.musicnn import Network
-from segue.analysis.tags import Tags, read_tags
+from segue.analysis.source import Source, Span
+from segue.analysis.tags import Tags, read_tags_and_sheet
 from segue.errors import SegueError, UnusableAudioError
 
-PATIENCE = 120.0  # seconds for one file
+PATIENCE = 120.0  # seconds for one song
 
 _ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"),
@@ -52,14 +54,47 @@ class Refused:
     lasting: bool  # as long as the file stays the same
 
 
-Answer = Heard | Refused
+@dataclass(frozen=True, slots=True)
+class Album:
+    """A file that a CUE sheet divides into songs."""
+
+    sheet: str  # its name, as in `cue.Sheet`
+    tracks: list[tuple[cue.Track, Heard | Refused]]
 
 
-def hear(path: str, analysed: Container[int], network: Network | None) -> Answer:
+Answer = Heard | Refused | Album
+
+
+def hear(
+    path: str,
+    analysed: Container[int],
+    network: Network | None,
+    sheet: cue.Sheet | None = None,
+    renew_patience: Callable[[], None] = lambda: None,
+) -> Answer:
+    """Read and analyse a file, or each of its tracks if `sheet`, or else a sheet in its tags, divides it."""
+
+    def song(source: Source, tags: Tags) -> Heard:
+        features = None if source.fingerprint in analysed else analyse(excerpts(source), network).tobytes()
+        return Heard(source.fingerprint, source.duration, tags, features)
+
+    def track_of(source: Source, track: cue.Track) -> Heard | Refused:
+        renew_patience()
+        try:
+            return song(Span(source, track.start, track.end), cue.tags_of(track, tags))
+        except UnusableAudioError as error:
+            return Refused(str(error), lasting=True)
+
     try:
-        with open_source(path) as source:
-            features = None if source.fingerprint in analysed else analyse(excerpts(source), network).tobytes()
-            return Heard(source.fingerprint, source.duration, read_tags(path), features)
+        tags, embedded = read_tags_and_sheet(path)
+        dividing = [each for each in (sheet, cue.embedded(embedded)) if each and len(each.tracks) > 1]
+        with open_source(path, exact=bool(dividing)) as source:
+            for each in dividing:
+                if cue.fits(each.tracks, source.duration):
+                    return Album(each.name, [(track, track_of(source, track)) for track in each.tracks])
+            if sheet and len(sheet.tracks) == 1 and not tags.title and sheet.tracks[0].tags.title:
+                tags = cue.tags_of(sheet.tracks[0], tags)
+            return song(source, tags)
     except UnusableAudioError as error:
         return Refused(str(error), lasting=True)
     except OSError as error:
@@ -85,10 +120,10 @@ def _serve() -> None:
     while True:
         pickle.dump(answer, answers)
         answers.flush()
-        path = pickle.load(requests)
+        path, sheet = pickle.load(requests)
         # This watchdog is a C thread: it needs neither the interpreter's lock nor a living parent.
         faulthandler.dump_traceback_later(patience, exit=True)
-        answer = hear(path, analysed, network)
+        answer = hear(path, analysed, network, sheet, lambda: faulthandler.dump_traceback_later(patience, exit=True))
         faulthandler.cancel_dump_traceback_later()
 
 
@@ -103,8 +138,9 @@ def hear_all(
     jobs: int,
     patience: float = PATIENCE,
     network: Network | None = None,
+    sheets: Mapping[int, cue.Sheet] | None = None,
 ) -> Generator[tuple[int, Answer], None, None]:
-    """Yield the answer for each file, with its place in `paths`, as they come.
+    """Yield the answer for each file, with its place in `paths`, as they come. `sheets` go by those places.
 
     Closing the generator ends the workers.
     """
@@ -116,7 +152,7 @@ def hear_all(
     def hear(place: int) -> tuple[int, Answer]:
         worker = idle.get()
         try:
-            return place, worker.hear(paths[place])
+            return place, worker.hear(paths[place], sheets.get(place) if sheets else None)
         finally:
             idle.put(worker)
 
@@ -144,14 +180,14 @@ class _Worker:
         self._dismissed = self._hung = False
         self._starting = threading.Lock()
 
-    def hear(self, path: str) -> Answer:
+    def hear(self, path: str, sheet: cue.Sheet | None) -> Answer:
         hung_before, self._hung = self._hung, False
         for _ in range(2):  # something other than the file may have killed the first
             if self._process is None:
                 self._start()
             began = time.monotonic()
             try:
-                answer: Answer = self._ask(path)
+                answer: Answer = self._ask((path, sheet))
             except _DIED:
                 self.reap()
                 if time.monotonic() - began >= self._patience:

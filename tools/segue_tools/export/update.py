@@ -86,6 +86,7 @@ class Contents:
     ids: Sequence[int]
     own: Catalogue | None = None
     own_songs: Sequence[Entry] = ()  # with the ids and recordings that they are exported under
+    tracks: Mapping[str, tuple[str, float, float]] | None = None  # a player's own file, start and end, by path
 
 
 def whole_library(catalogue: Catalogue, known: Mapping[str, int], folder: Path | None = None) -> Contents:
@@ -135,6 +136,11 @@ def describe_all(
         )
         for row, path, id in zip(rows, paths, ids, strict=True)
     ]
+    if contents.tracks is not None:  # the player may have in one file what the desktop has in many, or the reverse
+        for row, song in enumerate(songs):
+            if song.file or song.path in contents.tracks:
+                file, start, end = contents.tracks.get(song.path, ("", 0.0, 0.0))
+                songs[row] = replace(song, file=file, start=start, end=end)
     mark_copies(songs, [entries[row] for row in rows])
     return songs, values[rows]
 
@@ -192,7 +198,13 @@ def update_export(
 def _digest(catalogue: Catalogue, contents: Contents, binaries: bytes) -> str:
     own = contents.own.revision if contents.own else ""
     own_ids = [(song.id, song.recording) for song in contents.own_songs]
-    parts = [inputs(catalogue), own, own_ids, *map(list, (contents.rows, contents.paths, contents.ids))]
+    parts = [
+        inputs(catalogue),
+        own,
+        own_ids,
+        contents.tracks,
+        *map(list, (contents.rows, contents.paths, contents.ids)),
+    ]
     return hashlib.sha256(json.dumps(parts).encode() + binaries).hexdigest()
 
 

@@ -203,7 +203,16 @@ def songs_on(
         found |= _in_place(headers, named, catalogue.songs)
         tagged = find_files(catalogue, catalogue.songs, {p: h.clues() for p, h in headers.items() if p not in found})
         found |= tagged
-        scanned = scan(own, files={p: files[p] for p in unsure if p not in found}, jobs=jobs, progress=progress)
+        tracks = {}
+        for path, album in _albums(headers, catalogue.songs).items():
+            found.pop(path, None)
+            del unsure[path]
+            for song in album:
+                name = song.path if path == song.file else f"{path}/{basename(song.path)}"
+                found[name], tracks[name] = song, (path, song.start, song.end)
+        unknown = {path: files[path] for path in unsure if path not in found}
+        scanned = scan(own, files=unknown, sheets=listing.sheets, jobs=jobs, progress=progress)
+        tracks |= {song.path: (song.file, song.start, song.end) for song in own.songs if song.file}
         heard, only_there = _by_sound(own, catalogue)
     found |= heard
     if not found and not only_there:
@@ -226,7 +235,7 @@ def songs_on(
     )
     row_at = {song.path: row for row, song in enumerate(catalogue.songs)}
     rows, own_songs = [row_at[found[path].path] for path in paths], [replace(s, id=ids[s.path]) for s in only_there]
-    return Contents(rows, paths, [ids[path] for path in paths], own, own_songs), report
+    return Contents(rows, paths, [ids[path] for path in paths], own, own_songs, tracks), report
 
 
 def _by_path(paths: Collection[str], songs: Sequence[Entry]) -> dict[str, list[int]]:
@@ -295,6 +304,22 @@ def _is_same(header: Header, song: Entry) -> bool:
     is_named = not is_generic(header.title or splitext(basename(song.path))[0])
     is_placed = ours.artist and ours.title and album_name(header.album) == album_name(song.tags.album) != ""
     return ours == theirs and bool(is_named or is_placed)
+
+
+def _albums(headers: Mapping[str, Header], songs: Sequence[Entry]) -> dict[str, list[Entry]]:
+    """Find the player's files that the desktop has divided into tracks, whether or not the sheet came along."""
+    tracks = defaultdict(list)
+    for song in songs:
+        if song.file:
+            tracks[song.file].append(song)
+    wholes = [replace(album[-1], path=file) for file, album in tracks.items()]
+    return {
+        path: tracks[last.file]
+        for path, rows in (_by_path(headers, wholes) if wholes else {}).items()
+        for last in map(wholes.__getitem__, rows)
+        if str(last.size) == headers[path].stamp.partition(" ")[0]
+        or same_length(last.start + last.duration, headers[path].duration)
+    }
 
 
 def _by_sound(own: Catalogue, catalogue: Catalogue) -> tuple[dict[str, Entry], list[Entry]]:
