@@ -41,7 +41,8 @@ def test_frames_and_long_discs():
 
 
 def test_a_track_belongs_to_the_file_of_its_first_index():
-    text = "FILE a.wav WAVE\nTRACK 01 AUDIO\nINDEX 01 0:0:0\nTRACK 02 AUDIO\nINDEX 00 3:0:0\nFILE b.wav WAVE\nINDEX 01 0:0:0"
+    text = "FILE a.wav WAVE\nTRACK 01 AUDIO\nINDEX 01 0:0:0\nTRACK 02 AUDIO\nINDEX 00 3:0:0\n"
+    text += "FILE b.wav WAVE\nINDEX 01 0:0:0"
     assert places(text) == [("a.wav", 0, 0), ("b.wav", 0, 0)]
 
 
