@@ -241,3 +241,18 @@ def test_a_catalogue_without_recordings_gets_them_with_no_analysis(folder):
     (catalogue.state / "signatures").write_bytes(b"damaged")
     assert sync(folder, jobs=1).scan.analysed == 0
     assert (ids(folder), shared(folder)) == (before, [["a.flac", "b.mp3"]])
+
+
+def test_shared_credits_and_discs_are_spaced_as_one_artist_and_one_album(tmp_path):
+    for number, (artist, disc) in enumerate(
+        {"Lead": "CD1", "Lead/Ann": "Digital Media 2", "Lead & Di": "Disc 3 - Night"}.items()
+    ):
+        put(tmp_path, f"{number}.flac", number, artist=artist, title=f"Song {number}")
+        put(tmp_path, f"Now/{disc}/1.flac", 10 + number, artist=f"Band {number}", title="Hit", album="Now")
+    sync(tmp_path, jobs=1)
+    with segue.open(tmp_path) as library:
+        assert [len(library.by_artist(name)) for name in ("Lead", "Di")] == [3, 1]
+        assert len(library.on_album("Now")) == 3
+        for seed in range(5):
+            rules = segue.Rules(any_length=True, artist_gap=1, album_gap=1, random_seed=seed)
+            assert [song.album for song in library.playlist("0.flac", rules=rules)] == ["", "Now"] * 3

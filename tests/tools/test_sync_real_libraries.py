@@ -58,7 +58,10 @@ def messy(tmp_path_factory):
         )
     for number in range(2):
         music.write(
-            folder / f"Mozart/{number}.flac", music.song("Ambient", 300, seconds=21), artist="Mozart", title="Allegro"
+            folder / f"Mozart/{number}.flac",
+            music.song("Ambient", 300 + number, seconds=21),
+            artist="Mozart",
+            title="Allegro",
         )
     music.write(folder / "hostile.flac", music.song("Techno", 400, seconds=21), title=HOSTILE, artist="A", genre="(7)")
     music.write(folder / "Album/whole.wav", np.tile(music.song("Techno", 401, 60, 4000), 35), 4000)
@@ -102,7 +105,15 @@ def test_the_summary_is_a_few_lines(messy):
 
 @pytest.mark.parametrize(("number", "name"), list(enumerate(COPIES)))
 def test_a_song_in_any_format_is_its_own_nearest_neighbour(library, number, name):
-    assert library.similar(f"Copies/{name}", count=1, exact=True)[0].song.path == f"Originals/{number}.flac"
+    ((nearest, _),) = library.nearest(library.find(f"Copies/{name}").index, count=1, exact=True)
+    assert library.song_at(nearest).path == f"Originals/{number}.flac"
+
+
+# One is eight seconds longer, and in the other the codec's noise drowns what little the loop varies.
+@pytest.mark.parametrize("name", sorted(set(COPIES) - {"aiff.aiff", "wma.wma"}))
+def test_an_untagged_copy_in_any_format_is_its_originals_recording(library, name):
+    files = {song.path for song in library.copies(f"Copies/{name}")}
+    assert files == {f"Copies/{name}", f"Originals/{list(COPIES).index(name)}.flac"}
 
 
 def test_paths_reach_the_player_byte_for_byte(folder):
