@@ -13,10 +13,12 @@ from playwright.sync_api import expect
 
 import segue
 from segue_tools import m3u
+from segue_tools.catalogue.store import read_catalogue
 from segue_tools.cli import main
 from segue_tools.sync import sync
 from segue_tools.web.atlas import survey
 from segue_tools.web.map_page import map_server
+from segue_tools.web.sitting import Sitting
 from support import exports, music
 from support.browser import (
     DESKTOP,
@@ -272,6 +274,21 @@ def test_a_lasso_becomes_a_playlist_with_paths_byte_for_byte(browser, tmp_path):
         assert sorted(download.value.path().read_bytes().splitlines()) == sorted(expected.splitlines())
         expect(page.locator("#saved")).to_contain_text("Saved 24 songs as a playlist. Left out 1 song")
         expect(page.locator("#saved")).to_contain_text("Song 0")
+
+
+def test_the_tracks_of_a_cue_sheet_play_in_the_file_and_as_clips(browser, tmp_path):
+    tracks = [music.song(genre, n, 9) for n, genre in enumerate(("Folk", "Metal", "Techno", "Ambient", "Folk"))]
+    folder = music.write(tmp_path / "Music" / "album.flac", np.concatenate(tracks)).parent
+    sheet = "".join(f'TRACK 0{n + 1} AUDIO\nTITLE "Part {n + 1}"\nINDEX 01 00:{9 * n:02}:00\n' for n in range(5))
+    (folder / "album.cue").write_text(f'PERFORMER "Us"\nFILE "album.flac" WAVE\n{sheet}')
+    sync(folder, jobs=1)
+    with mapping(browser, folder) as page:
+        page.keyboard.type("/part 3\n")
+        page.wait_for_function("() => $('audio').played.length && $('audio').paused")  # at the track's end
+        assert page.evaluate("$('audio').played.start(0)") == pytest.approx(21, abs=0.1)
+    sitting = Sitting(read_catalogue())
+    third = next(song for song in sitting.catalogue.songs if song.tags.title == "Part 3")
+    assert sitting.find_sound(third.id) == (folder / "album.flac", 18, 27)
 
 
 def test_the_served_page_finds_a_genre_as_tagged_seeks_and_follows_a_moved_file(browser, tmp_path_factory, tmp_path):

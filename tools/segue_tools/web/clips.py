@@ -9,7 +9,7 @@ import soundfile
 import soxr
 from scipy.signal import sosfilt
 
-from segue.analysis.decode import open_source
+from segue.analysis.decode import open_song
 from segue.analysis.source import Source, Stretch
 from segue.analysis.spectrum import FRAME, Floats, level, mel_filters, spectrogram
 from segue.errors import UnusableAudioError
@@ -38,9 +38,8 @@ class Excerpt(NamedTuple):
 
 def clip(excerpt: Excerpt) -> bytes:
     """Make a song's clip as a stereo WAV file, which every browser plays whatever the song's own format."""
-    with open_source(excerpt.path) as source:
-        start = typical_start(source, excerpt.start, excerpt.end)
-        stretch = source.read(start, min(SECONDS, excerpt.end - start) if excerpt.end else SECONDS)
+    with open_song(*excerpt) as source:
+        stretch = source.read(typical_start(source), SECONDS)
     stereo = _stereo(stretch)
     if stereo.shape[1] <= stretch.rate:
         raise UnusableAudioError("damaged")
@@ -54,17 +53,17 @@ def clip(excerpt: Excerpt) -> bytes:
     return file.getvalue()
 
 
-def typical_start(source: Source, start: float = 0.0, end: float = 0.0) -> float:
+def typical_start(source: Source) -> float:
     """Choose, of moments spread over the song, the one whose spectrum is most like the others. Silence has no say."""
-    spare = (end or source.duration) - start - SECONDS
+    spare = source.duration - SECONDS
     if spare < 1:
-        return start
-    starts = start + np.linspace(0.1, 0.9, _PROBES) * spare
+        return 0.0
+    starts = np.linspace(0.1, 0.9, _PROBES) * spare
     probes = [_stereo(source.read(moment, _PROBE_SECONDS))[0] for moment in starts]
     levels = np.array([probe.std() if len(probe) >= FRAME else 0 for probe in probes])
     sounding = np.flatnonzero(levels > levels.max() / 100)
     if not len(sounding):
-        return start
+        return 0.0
     spectra = [spectrogram(probes[each][None] / levels.max(), FRAME, FRAME)[0].mean(axis=0) for each in sounding]
     bands = level(np.array(spectra) @ mel_filters(FRAME, 30))
     unlikeness = np.abs(bands[:, None] - bands).sum(axis=(1, 2))

@@ -165,5 +165,6 @@ def _recording(song: Entry) -> int:
 
 def excerpt_of(catalogue: Catalogue, song: Entry) -> Excerpt:
     """Find a song's sound by what this catalogue knows of it, or else where it last was."""
-    details = (song if (row := catalogue.row_of(song.id)) is None else catalogue.songs[row]).details()
-    return Excerpt(catalogue.music / (details.file or details.path), details.start, details.end)
+    if (row := catalogue.row_of(song.id)) is not None:
+        song = catalogue.songs[row]
+    return Excerpt(catalogue.music / (song.file or song.path), song.start, song.end)
