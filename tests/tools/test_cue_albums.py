@@ -1,12 +1,15 @@
 import shutil
 
+import numpy as np
 import pytest
 from mutagen.flac import FLAC, CueSheet, CueSheetTrack, CueSheetTrackIndex
 
 import segue
 from segue_tools.catalogue.store import read_catalogue
+from segue_tools.emulator.speaker import RATE, read_frames
 from segue_tools.sync import scan_only
 from support import albums, music
+from support.mpd_server import Server
 from support.syncing import ban, banned, run
 
 TRACKS = [f"Tides/album.cue/track000{number}" for number in (1, 2, 3)]
@@ -118,3 +121,29 @@ def test_a_player_gets_the_tracks_of_an_album_that_was_transcoded_without_its_sh
     ban(player, song.path)
     run("sync", folder, "--to", player, "--jobs", 1)
     assert banned(player) == [song.path]
+
+
+def test_playlist_files_hold_only_the_tracks_that_their_reader_can_play(folder, tmp_path, monkeypatch):
+    music.library(folder, 8, seconds=21)
+    albums.write(folder / "Exact/album.flac", seed=51)
+    (folder / "Exact/album.cue").write_text(albums.sheet("album.flac", ["Ebb", "Flow", "Gale"]), encoding="utf-8")
+    said = run("sync", folder, "--playlist-folder", tmp_path / "lists", "--jobs", 1)
+    assert "6 tracks (CUE) of Exact/album.flac" in said
+    listed = "".join(file.read_text(encoding="utf-8") for file in (tmp_path / "lists").glob("*.m3u"))
+    assert "Song 000" in listed and "album." not in listed
+    with Server(folder) as mpd:
+        monkeypatch.setenv("MPD_HOST", mpd.host)
+        assert "3 tracks (CUE) of Tides/album.flac" in run("sync", folder, "--playlist-folder", mpd.playlists)
+        run("playlist", "--shuffle", "--within", folder / "Exact", "-o", mpd.playlists / "exact.m3u")
+        mpd.mpc("load", "exact")
+        assert sorted(song["title"] for song in mpd.ask("playlistinfo")) == ["Ebb", "Flow", "Gale"]
+
+
+@pytest.mark.parametrize("suffix", ["flac", "mp3"])
+def test_the_emulator_plays_a_track_and_no_more(tmp_path, suffix):
+    tones = [0.5 * np.sin(2 * np.pi * pitch * np.arange(2 * music.RATE) / music.RATE) for pitch in (300, 440, 900)]
+    feed = read_frames(str(music.write(tmp_path / f"album.{suffix}", np.concatenate(tones))), 2, 4)
+    next(feed)
+    seconds = np.frombuffer(feed.send(3 * RATE), np.int16)[::2].reshape(3, RATE)
+    assert [np.abs(np.fft.rfft(second)).argmax() for second in seconds[:2]] == [440, 440]
+    assert not seconds[2, RATE // 100 :].any()

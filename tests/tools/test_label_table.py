@@ -1,6 +1,9 @@
+import contextlib
 import unicodedata
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from segue.details import Details
 from segue.errors import SegueError
@@ -29,6 +32,11 @@ def read(tmp_path, text, encoding="utf-8"):
         "occasion\tpath\nrun\tD:\\Music\\Björk\\Début\\01.flac\ndinner, late\t/Users/me/Beatles/Help/Yes, it is.flac\n",
         'artist,title,occasion\nbjork,Human behaviour,run\n"Beatles, The",Yes it is,dinner\nBeatles,Yes it is,late\n',
         CLEAN + "Beatles/Help/01.flac,#N/A\n",
+        "My labels, by artist, album, and so on\n" + CLEAN,
+        "Artist, album, and so on\n\nExported 3 May, 2024\n" + CLEAN,
+        "Artist,Song,Occasion\nBjörk,Human Behaviour,run\nBeatles,Yes it is,dinner|late\n",
+        "Track,Track Name,Artist Name(s),Occasion\n1,Human Behaviour,Björk,run\n2,Yes it is,Beatles,dinner|late\n",
+        "URL,occasion\nfile:///Music/Bj%C3%B6rk/D%C3%A9but/01.flac,run\nBeatles/Help/Yes%2C%20it%20is.flac,dinner|late",
     ],
 )
 def test_however_it_was_saved_the_labels_are_the_same(tmp_path, text):
@@ -67,3 +75,25 @@ def test_what_cannot_be_read_is_named(tmp_path, text, message):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_excels_encodings(tmp_path, encoding):
     assert read(tmp_path, CLEAN, encoding) == read(tmp_path, CLEAN)
+
+
+def test_a_label_that_is_also_a_heading(tmp_path):
+    assert read(tmp_path, "Artist,Kind\nBeatles,song\nBjörk,album\n").sets == {
+        "kind": {1: "album", 2: "song", 3: "song"}
+    }
+
+
+def test_a_track_column_of_numbers_is_not_taken_for_titles(tmp_path):
+    with pytest.raises(SegueError, match="no row names a song"):
+        read(tmp_path, "Album,Track,Occasion\nHelp!,2,run\n")
+
+
+PIECES = st.sampled_from(["path", "artist", "song", "mood", "Beatles", "01.flac", *',,;\t|"\n\n \\%', "é"])
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.sampled_from(["", CLEAN]), st.lists(PIECES, max_size=30).map("".join))
+def test_any_text_gives_labels_or_an_error(tmp_path_factory, start, text):
+    with contextlib.suppress(SegueError):
+        table = read(tmp_path_factory.getbasetemp(), start + text)
+        assert all(labels and labels.keys() <= {1, 2, 3} for labels in table.sets.values())

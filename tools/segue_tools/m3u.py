@@ -1,18 +1,21 @@
-"""Playlists as .m3u8 files."""
+"""Playlists: writing .m3u8 files, and reading those, .m3u, .pls and what iTunes exports as text."""
 
 import os
-from collections import defaultdict
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote
 
 from segue import Library, SegueError, Song
 from segue.lookup import relative_to
-from segue.text import plain, simplify_path
+from segue.text import plain
 from segue_tools.files import read_text
+from segue_tools.paths import by_path, find_paths
 
-Locate = Callable[[Song], str]
+Locate = Callable[[Song], str]  # gives "" for a song that the playlist's reader has no name for
+
+_LARGEST = 64 << 20
+_PLS_ENTRY = re.compile(r"File([0-9]{1,9})\s*=\s*(.+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,43 +33,41 @@ def beside(folder: str | os.PathLike[str], music: str) -> Locate:
 
 
 def under(root: str) -> Locate:
-    """Spell paths as a player sees them, whose music is at `root`. With "", they start from the music folder."""
+    """Spell paths as a player sees them, whose music is at `root`. With "", they start from the music folder.
+
+    A root with backslashes gives paths with backslashes. A playlist has no way to name a track of a CUE sheet.
+    """
+    slash = "\\" if "\\" in root and not root.startswith("/") else "/"
     prefix = "" if root in ("", ".") else root.rstrip("/\\") + "/"
-    return lambda song: prefix + song.path
+    return lambda song: "" if song.file != song.path else (prefix + song.path).replace("/", slash)
 
 
-def can_list(song: Song) -> bool:
+def can_list(song: Song, locate: Locate = under("")) -> bool:  # noqa: B008
     """Tell whether a playlist can name a song. The format has no way to write a line break in a path."""
-    return "\n" not in song.path and "\r" not in song.path
+    return "\n" not in song.path and "\r" not in song.path and bool(locate(song))
 
 
 def render(songs: Iterable[Song], locate: Locate) -> bytes:
     """Write songs as the bytes of a playlist. Paths go in byte for byte. Songs that fail `can_list` are left out."""
     lines = [b"#EXTM3U"]
-    for song in filter(can_list, songs):
-        path = locate(song)
-        lines.append(f"#EXTINF:{round(song.duration)},{plain(song.name)}".encode(errors="replace"))
-        lines.append(os.fsencode(f"./{path}" if path.startswith(("#", " ")) else path))
+    for song in songs:
+        if can_list(song, locate):
+            path = locate(song)
+            lines.append(f"#EXTINF:{round(song.duration)},{plain(song.name)}".encode(errors="replace"))
+            lines.append(os.fsencode(f"./{path}" if path.startswith(("#", " ")) else path))
     return b"\n".join([*lines, b""])
 
 
 def read(path: Path, library: Library) -> Playlist:
-    """Find the songs of a playlist.
-
-    Entries may be relative, absolute or file: URLs, from any system, and from a player with another root.
-    """
-    lines = (line.strip(" \t\u00a0\ufeff").strip('"') for line in read_text(path).split("\n"))
-    entries = [os.fsdecode(line.encode()) for line in lines if line and not line.startswith("#")]
-    by_name = defaultdict(list)
-    for song in library.songs():
-        by_name[simplify_path(song.path).rpartition("/")[2]].append(song)
+    """Find the songs of a playlist, or of one of the library's CUE sheets."""
+    named = by_path(library.songs())
+    if tracks := named.get(relative_to(library.music, str(path)) or ""):
+        return Playlist(tracks, [])
+    entries = _entries(read_text(path, _LARGEST))
     songs, unknown = [], []
-    for entry in entries:
-        file = unquote(entry[len("file:") :], errors="surrogateescape") if entry.lower().startswith("file:") else entry
-        inside = relative_to(library.music, os.path.join(path.parent, file))
-        found = library.song_with_path(inside) if inside else None
-        if found := found or _by_ending(file, by_name[simplify_path(file).rpartition("/")[2]]):
-            songs.append(found)
+    for entry, meant in zip(entries, find_paths(entries, named, library.music, path.parent), strict=True):
+        if found := named.get(meant or ""):
+            songs += found
         else:
             unknown.append(entry)
     if not songs:
@@ -75,8 +76,13 @@ def read(path: Path, library: Library) -> Playlist:
     return Playlist(songs, unknown)
 
 
-def _by_ending(entry: str, namesakes: list[Song]) -> Song | None:
-    """Find the song with the longest path that the entry ends in."""
-    ending = "/" + simplify_path(entry)
-    fitting = [song for song in namesakes if ending.endswith("/" + simplify_path(song.path))]
-    return max(fitting, key=lambda song: len(song.path), default=None)
+def _entries(text: str) -> list[str]:
+    lines = [line for line in (line.strip(" \t\u00a0\ufeff") for line in text.split("\n")) if line]
+    if any(line.lower() == "[playlist]" for line in lines[:10]):
+        numbered = [(int(entry[1]), entry[2]) for line in lines if (entry := _PLS_ENTRY.fullmatch(line))]
+        lines = [entry for _, entry in sorted(numbered, key=lambda pair: pair[0])]
+    elif lines and lines[0].count("\t") > 5:  # iTunes' table: its last column is the location, in any language
+        lines = [line.rpartition("\t")[2] for line in lines[1:]]
+    else:
+        lines = [line for line in lines if not line.startswith("#")]
+    return [line.strip('"') for line in lines]

@@ -6,12 +6,14 @@ import socket
 import time
 from array import array
 from collections.abc import Sequence
+from posixpath import basename
 
 from mpd import CommandError, FailureResponseCode, MPDClient, MPDError
 
 from segue.errors import SegueError
 from segue.mpd.address import Address
 from segue.mpd.status import Status
+from segue.song import Song
 
 _TIMEOUT_SECONDS = 30  # as mpc's
 _NEEDED = {"status", "idle", "addid", "deleteid", "prioid", "playid"}
@@ -99,7 +101,7 @@ class Connection(MPDClient):  # type: ignore[misc]  # python-mpd2 3.1.1 has no t
             entry=int(status["songid"]) if "songid" in status else None,
             next_entry=int(status["nextsongid"]) if "nextsongid" in status else None,
             uri=uri,
-            whole_file="://" not in uri and "range" not in song,
+            start=float(song["range"].partition("-")[0]) if "range" in song else None,
             elapsed=float(status.get("elapsed", 0)),
             duration=float(status.get("duration", 0)),
             sounding="audio" in status and (status["state"] == "play" or "error" not in status),
@@ -114,6 +116,20 @@ class Connection(MPDClient):  # type: ignore[misc]  # python-mpd2 3.1.1 has no t
         numbers = (int(value) for _, value in self._parse_pairs(self._read_lines()))
         for place, entry in zip(numbers, numbers, strict=True):
             self._queue[place : place + 1] = array("I", [entry])
+
+    def add_song(self, song: Song, uri: str, place: int | None = None) -> int:
+        """Add a song to the queue under one of `Roots.uris`, and return its entry.
+
+        A track of a CUE sheet that MPD does not list goes in as its file, with the range that is to be played.
+        """
+        entry = int(self.addid(uri) if place is None else self.addid(uri, place))
+        if song.file != song.path and basename(uri) != basename(song.path):
+            try:
+                self.rangeid(entry, (f"{song.start:.3f}:{song.end:.3f}" if song.end else f"{song.start:.3f}:"))
+            except CommandError:
+                self.deleteid(entry)  # or the whole album would play
+                raise
+        return entry
 
     def duration_of(self, uri: str) -> float | None:
         """Look up the seconds of a song in MPD's database: 0 when unknown, and None when it is not there."""

@@ -161,15 +161,15 @@ class Follower:
                 self._report.began(self._song, picked=picked, why=why)
 
     def _begin(self, now: Status) -> None:
-        song = self._roots.song(now.uri, now.duration) if now.whole_file else None
+        song = None if now.is_stream else self._roots.song(now.uri, now.duration, now.start)
         chosen = now.entry not in self._picks and now.entry not in self._picks.heard
         if song and (not self._station or (chosen and not self._station.seeded)):
             self._station = Station(self._dial.tune(song), seeded=True)
         elif song and self._station:
             self._station.begin(song, chosen=chosen)
-        elif now.whole_file:
+        elif not now.is_stream and now.start is None and not self._roots.is_album(now.uri):
             self._report.note(f"Segue does not know {now.uri}, and passes over it. If it is new, run `segue sync`.")
-        if not self._station and "://" not in now.uri:  # a queue of streams alone is no start for a radio
+        if not self._station and not now.is_stream:  # a queue of streams alone is no start for a radio
             self._station = Station(self._dial.tune(None), seeded=False)
         if now.entry is not None:
             self._picks.heard.add(now.entry)

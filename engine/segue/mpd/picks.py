@@ -163,7 +163,7 @@ class Picks:
         for uri in uris:
             with unless(FailureResponseCode.NO_EXIST, FailureResponseCode.PERMISSION, FailureResponseCode.SYSTEM):
                 # Naming the place makes this fail, as it should, if the listener has just cleared the queue.
-                entry = int(mpd.addid(uri, len(self.queue)))
+                entry = mpd.add_song(song, uri, len(self.queue))
                 self.queue.append(entry)
                 self._waiting[entry] = Pick(song, uri)
                 return entry

@@ -44,9 +44,9 @@ def playing_song(library: Library) -> Song:
         now = mpd.look()
     if now.stopped:
         raise SongNotFoundError("MPD is not playing anything.")
-    if song := now.whole_file and Roots(library).song(now.uri, now.duration):
+    if song := not now.is_stream and Roots(library).song(now.uri, now.duration, now.start):
         return song
-    if "://" in now.uri:  # its address may hold a password
+    if now.is_stream:  # its address may hold a password
         raise SongNotFoundError("MPD is playing a stream, which is not in this library.")
     raise SongNotFoundError(f"MPD is playing {now.uri}, which is not in this library. If it is new, run `segue sync`.")
 
@@ -62,9 +62,9 @@ def enqueue(library: Library, songs: Sequence[Song]) -> Queued:
         uris = {song: uri for song in songs if (uri := roots.look_up(mpd, song))}
         if not uris:
             raise SegueError("MPD has none of these songs. Try `mpc update`.")
-        entries: list[str] = []
+        entries: list[int] = []
         try:
-            entries.extend(map(mpd.addid, uris.values()))
+            entries.extend(map(mpd.add_song, uris, uris.values()))
         except CommandError as error:
             if error.errno != FailureResponseCode.PLAYLIST_MAX:
                 raise

@@ -14,7 +14,7 @@ class Status(NamedTuple):
     entry: int | None = None  # a stop keeps it; running off the end of the queue does not
     next_entry: int | None = None
     uri: str = ""
-    whole_file: bool = True  # not a stream, nor a track of a CUE sheet
+    start: float | None = None  # of the entry within its file, if it is only a part, such as a track of a CUE sheet
     elapsed: float = 0
     duration: float = 0  # 0 when unknown
     sounding: bool = False  # the song has been opened, and the output works
@@ -26,6 +26,10 @@ class Status(NamedTuple):
     @property
     def stopped(self) -> bool:
         return self.state == "stop"
+
+    @property
+    def is_stream(self) -> bool:
+        return "://" in self.uri
 
     @property
     def ahead(self) -> Sequence[int]:

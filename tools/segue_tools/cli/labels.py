@@ -94,7 +94,7 @@ def _sets(folder: Path | None, use: str | None, path: Path | None, remove: tuple
     from segue_tools.labels.table import read_table
 
     catalogue = read_catalogue(folder)
-    table = read_table(path, [entry.details() for entry in catalogue.songs]) if path else None
+    table = read_table(path, [entry.details() for entry in catalogue.songs], str(catalogue.music)) if path else None
     names = None if use is None else [name for name in map(str.strip, use.split(",")) if name not in ("", "none")]
     choices, changed = change_choices(
         catalogue.state, lambda old: edit_sets(old, table=table, remove=remove, use=names)

@@ -155,7 +155,8 @@ class Session:
         self._work(button, answer)
         self.loved = self.library.history.opinion(self.song).loved
         self.reason = str(why.explain(self.library, self.song, self._liked, relaxed=self._handheld.relaxed))
-        self._sound(lambda speaker: speaker.play(os.path.join(self.music or "", self.song.path)))
+        song = self.song
+        self._sound(lambda speaker: speaker.play(os.path.join(self.music or "", song.file), song.start, song.end))
         self._began, self._paused_at = time.monotonic(), None
 
     def _work(self, button: str, answer: Cost) -> None:

@@ -10,7 +10,7 @@ import av
 import miniaudio
 import numpy as np
 
-from segue.analysis.decode import open_source
+from segue.analysis.decode import open_song
 from segue.analysis.ffmpeg import try_opening
 from segue.analysis.source import Source
 from segue.errors import UnusableAudioError
@@ -29,10 +29,10 @@ class Speaker:
         self._device = device
         self._feed: Feed | None = None
 
-    def play(self, path: str) -> None:
-        """Stop what is playing, and start this file. If it can't be played there is silence, and an error."""
+    def play(self, path: str, start: float = 0, end: float = 0) -> None:
+        """Stop what is playing, and start a file, or a part of it. If that fails there is silence, and an error."""
         self.stop()
-        feed = read_frames(path)
+        feed = read_frames(path, start, end)
         try:
             next(feed)
         except OSError as error:
@@ -75,16 +75,16 @@ def open_speaker(backends: Sequence[str] = _BACKENDS) -> Speaker | None:
     return Speaker(device)
 
 
-def read_frames(path: str) -> Feed:
-    """Yield a file's sound for the speaker.
+def read_frames(path: str, start: float = 0, end: float = 0) -> Feed:
+    """Yield a file's sound for the speaker, from `start` to `end` in seconds. An `end` of 0 is the file's.
 
     The first `next` opens the file. After its end, or where it is damaged, the frames are silent.
     """
     with contextlib.ExitStack() as opened:
-        if (container := try_opening(path)) and opened.enter_context(container).streams.audio:
+        if not (start or end) and (container := try_opening(path)) and opened.enter_context(container).streams.audio:
             frames = _decoded(container)
-        else:  # FFmpeg refuses some Ogg files that the scanner reads
-            frames = _by_the_second(opened.enter_context(open_source(path)))
+        else:  # a track of a CUE sheet, or an Ogg file that only the scanner reads
+            frames = _by_the_second(opened.enter_context(open_song(path, start, end)))
         pieces, waiting = _as_stereo(frames), bytearray()
         size = (yield b"") * _FRAME_BYTES
         while True:

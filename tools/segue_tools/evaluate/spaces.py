@@ -42,9 +42,10 @@ def marsyas_space(collection: Collection, *, jobs: int | None = None, progress: 
         known = {}
 
     def listen(row: int) -> Floats:
-        path = collection.music / collection.songs[row].path
+        song = collection.songs[row]
+        path = collection.music / (song.file or song.path)
         try:
-            return marsyas.marsyas_features(decode(path))
+            return marsyas.marsyas_features(decode(path, song.start, song.end))
         except UnusableAudioError as error:
             raise SegueError(f"{path}: {error}. Run `segue scan`, then try again.") from error
 

@@ -93,7 +93,7 @@ def classify(library: Library, song: Song) -> list[Classification]:
     songs, choices = tagged_songs(catalogue), load_choices(catalogue.state)
     row = catalogue.row_of(song.id)
     if row is None:
-        features = analyse(decode(Path(library.music, song.path)), model.network)[None]
+        features = analyse(decode(Path(library.music, song.file), song.start, song.end), model.network)[None]
     else:
         features = catalogue.read([row])
     found = []

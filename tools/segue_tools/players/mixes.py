@@ -67,7 +67,13 @@ def write_mixes(
             except (SegueError, OSError) as error:
                 empty[name] = str(error)
     files = shelve(library, place, mixes, dry_run=dry_run)
-    return Mixed(place.folder, files, empty, sorted(song.path for song in unfit))
+    return Mixed(
+        place.folder,
+        files,
+        empty,
+        sorted(song.path for song in unfit if song.file == song.path),
+        sorted(song.file for song in unfit if song.file != song.path),
+    )
 
 
 def _whole_library(export: Path) -> AbstractContextManager[Library | None]:

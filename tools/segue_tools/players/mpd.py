@@ -5,12 +5,14 @@ any that it can't find. So we work out whether a folder is MPD's, and what MPD c
 """
 
 import contextlib
+import functools
 import itertools
 import os
 import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from posixpath import basename, dirname
 
 from segue import Library, SegueError, Song
 from segue.lookup import relative_to
@@ -32,7 +34,16 @@ def locate_for_mpd(folder: Path, library: Library, music: str) -> m3u.Locate | N
         return None
     in_mpd, in_library = root
 
+    @functools.cache
+    def is_listed(sheet: str, file: str) -> bool:
+        """Tell whether MPD lists a sheet's tracks, as it does if the sheet has the name of their file byte for byte."""
+        with contextlib.suppress(OSError):
+            return sheet != file and os.fsencode(f'"{basename(file)}"') in Path(music, sheet).read_bytes()
+        return False
+
     def locate(song: Song) -> str:
+        if song.file != song.path and not is_listed(dirname(song.path), song.file):
+            return ""
         if song.path.startswith(in_library):
             return in_mpd + song.path.removeprefix(in_library)
         return os.path.join(music, song.path)  # outside its music directory, so only for clients on its socket

@@ -52,8 +52,8 @@ class Place:
         """Tell whether a playlist here can name the song, and the player can play it."""
         if self.rockbox and not rockbox_plays(song.path):
             return False
-        if self.on_player is None or not m3u.can_list(song):
-            return m3u.can_list(song)
+        if self.on_player is None or not m3u.can_list(song, self.locate):
+            return m3u.can_list(song, self.locate)
         # Rockbox joins the folder and the entry in one buffer, before it works out "..".
         entry = self.locate(song)
         joined = entry if entry.startswith("/") else f"{self.on_player}/{entry}"

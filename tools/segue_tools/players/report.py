@@ -67,6 +67,7 @@ class Mixed:
     files: Shelved
     empty: dict[str, str]  # saved mixes that have no songs here, and why
     unlistable: list[str]  # songs that the player can't play, or whose paths no playlist there can hold
+    cue_tracks: list[str] = field(default_factory=list)  # the file of each track of a CUE sheet that stays out
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,9 @@ class Finished:
             songs = some(len(mixed.unlistable), "song")
             why = "a format that the player lacks, or a path too long for it or with a line break or backslash"
             lines.append(f"No playlist can hold {songs} ({why}): {first_of(mixed.unlistable)}.")
+        if mixed.cue_tracks:
+            tracks, albums = some(len(mixed.cue_tracks), "track"), first_of(list(dict.fromkeys(mixed.cue_tracks)))
+            lines.append(f"Kept out of these mixes, which can't start inside a file: {tracks} (CUE) of {albums}.")
         return lines
 
 
