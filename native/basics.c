@@ -13,10 +13,12 @@
 #if defined(__GNUC__)
 #define INLINE inline __attribute__((always_inline))
 #define OUTLINE __attribute__((noinline)) /* where a copy in each caller costs code, or stack */
+#define PREFETCH(address) __builtin_prefetch(address)
 #define COPY_WORD(to, from) __builtin_memcpy(to, __builtin_assume_aligned(from, 4), 4)
 #else
 #define INLINE inline
 #define OUTLINE
+#define PREFETCH(address) (void)(address)
 #define COPY_WORD(to, from) memcpy(to, from, 4)
 #endif
 

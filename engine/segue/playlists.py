@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
@@ -127,7 +128,11 @@ def _tuner(library: OpenExport, seeds: Sequence[Song], mood: Mood | None, rules:
 
 
 def _take(tuner: Tuner, indexes: Iterator[int], length: Length) -> list[Song]:
-    songs = length.take(map(tuner.export.song, indexes))
+    if length.seconds == math.inf:  # the names can then be read all at once, which shows in a long shuffle
+        taken = list(itertools.islice(indexes, None if length.songs > sys.maxsize else math.ceil(length.songs)))
+        songs = list(map(Song, taken, tuner.export.records(taken)))
+    else:
+        songs = length.take(map(tuner.export.song, indexes))
     if not songs and length.songs and length.seconds:
         tuner.export.check(lib.SEGUE_ERR_EMPTY)
     return songs
