@@ -24,11 +24,14 @@ ffi.cdef(
     extern "Python" int32_t read_at(void *, int, uint32_t, void *, uint32_t);
     extern "Python" int32_t write_at(void *, int, uint32_t, const void *, uint32_t);
     extern "Python" int sync_file(void *, int, int);
+    int guard_mapping(void *start, size_t size);
+    int guard_was_needed(int guard);
+    void guard_release(int guard);
     """
 )
 ffi.set_source(
     "segue._kernel",
-    '#include "exporter.c"',
+    '#include "exporter.c"\n#include "mapping_guard.c"',
     include_dirs=[str(NATIVE.resolve())],
     depends=[os.path.relpath(path) for path in sorted(NATIVE.glob("*.[ch]"))],
     extra_compile_args=[] if sys.platform == "win32" else ["-O3"],

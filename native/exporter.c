@@ -111,6 +111,25 @@ segue_history_state segue_history_describe(const segue_library *library) {
     return state;
 }
 
+void segue_history_replay(uint32_t *entries, uint32_t songs, const segue_event *events, uint32_t count) {
+    apply_events(entries, 0, songs, events, count);
+}
+
+int segue_history_known(segue_library *library, uint32_t *songs) {
+    uint32_t song, found = 0;
+    for (song = 0; song < library->songs; song++) {
+        segue_opinion opinion;
+        TRY(segue_history_opinion(library, song, &opinion));
+        if (opinion.age >= 0 || opinion.verdict || opinion.last_score) songs[found++] = song;
+    }
+    return (int)found;
+}
+
+void segue_library_fine_time(segue_library *library, uint32_t time, uint32_t microseconds) {
+    segue_library_time(library, time);
+    library->history.told_microseconds = microseconds % 1000000;
+}
+
 segue_reaction segue_history_judge_next(uint32_t *last_played, uint32_t song, uint32_t duration_ms,
                                         uint32_t played_ms, segue_ending ending) {
     return judge_next(last_played, song, duration_ms, played_ms, ending);

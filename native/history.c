@@ -13,6 +13,12 @@ typedef struct {
     uint32_t crc;
 } log_record;
 
+/* From format 2 on, the event's diary entry follows in the same sector. */
+typedef struct {
+    log_record record;
+    diary_entry entry;
+} log_sector;
+
 STATIC_ASSERT(a_record_has_no_padding, sizeof(log_record) == 20);
 STATIC_ASSERT(the_window_is_a_sector, SEGUE_WINDOW_ENTRIES * 4 == SEGUE_SECTOR_BYTES);
 
@@ -46,34 +52,32 @@ static segue_reaction judge_next(uint32_t *last_played, uint32_t song, uint32_t 
 
 /* ---- The clock ---- */
 
-enum {
-    HALF_LIFE_TICKS = 512, /* 24 days */
-    MAX_TICK_LEAP = 8192   /* a clock that is set wrong ages the history by about a year at most */
-};
-
+/* Ticks follow the time, backwards too, so that a clock that was wrong for a while leaves no trace. */
 void segue_library_time(segue_library *library, uint32_t time) {
     segue_history *history = &library->history;
-    uint32_t before = history->time / SEGUE_TICK_SECONDS, now = time / SEGUE_TICK_SECONDS;
-    /* A small step back (old plays from a log, another time zone) is not counted twice when it is made up. */
-    int is_small_step_back = now < before && before - now <= MAX_TICK_LEAP;
-    if (before && now > before) history->tick += least(now - before, MAX_TICK_LEAP);
-    if (time && !is_small_step_back) history->time = time;
+    uint32_t leap = time / SEGUE_TICK_SECONDS - history->time / SEGUE_TICK_SECONDS; /* wraps when it is backwards */
     history->told_time = time;
+    if (!time) return;
+    if (history->time && leap + SEGUE_MAX_TICK_LEAP <= 2 * SEGUE_MAX_TICK_LEAP) history->tick += leap;
+    history->time = time;
 }
 
 /* ---- A song's entry: the tick of its last play (0 for never), its signed score at that tick, and its verdict ---- */
 
-enum { TICK_MASK = 0xFFFFF, SCORE_SHIFT = 20, VERDICT_SHIFT = 28, MAX_SCORE = 100 };
+static uint32_t tick_of(uint32_t entry) { return entry & SEGUE_TICK_MASK; }
+static segue_reaction verdict_of(uint32_t entry) { return (segue_reaction)(entry >> SEGUE_VERDICT_SHIFT); }
+static uint32_t ticks_between(uint32_t then, uint32_t now) { return (now - then) & SEGUE_TICK_MASK; }
+static int is_before(uint32_t tick, uint32_t other) { return ticks_between(other, tick) > SEGUE_TICK_MASK / 2; }
 
-static uint32_t tick_of(uint32_t entry) { return entry & TICK_MASK; }
-static segue_reaction verdict_of(uint32_t entry) { return (segue_reaction)(entry >> VERDICT_SHIFT); }
-static uint32_t ticks_between(uint32_t then, uint32_t now) { return (now - then) & TICK_MASK; }
+/* A score from `then` as it has faded by `now`, rounded towards 0. One with no date, or a later one, is whole. */
+static int32_t faded(int32_t score, uint32_t then, uint32_t now) {
+    uint32_t halvings = 0;
+    if (then && !is_before(now, then)) halvings = least(ticks_between(then, now) / SEGUE_HALF_LIFE_TICKS, 8);
+    return score < 0 ? -(-score >> halvings) : score >> halvings;
+}
 
-/* The score as it has faded by `now`, rounded towards 0. */
 static int32_t score_of(uint32_t entry, uint32_t now) {
-    uint32_t halvings = least(ticks_between(tick_of(entry), now) / HALF_LIFE_TICKS, 8);
-    uint32_t byte = entry >> SCORE_SHIFT & 0xFF;
-    return byte < 128 ? (int32_t)(byte >> halvings) : -(int32_t)((256 - byte) >> halvings);
+    return faded((int32_t)((entry >> SEGUE_SCORE_SHIFT & 0xFF) ^ 0x80) - 0x80, tick_of(entry), now);
 }
 
 static uint32_t apply_event(uint32_t entry, const segue_event *event) {
@@ -83,15 +87,27 @@ static uint32_t apply_event(uint32_t entry, const segue_event *event) {
         [SEGUE_PLAYED] = SEGUE_SCORE_PLAYED,
         [SEGUE_REPLAYED] = SEGUE_SCORE_REPLAYED,
     };
-    const uint32_t play_bits = (1u << VERDICT_SHIFT) - 1;
+    const uint32_t play_bits = (1u << SEGUE_VERDICT_SHIFT) - 1;
     segue_reaction reaction = reaction_of(event);
+    uint32_t latest = tick_of(event->tick);
     int32_t score;
     if (reaction == SEGUE_NOTHING) return entry;
-    if (reaction >= SEGUE_FORGOTTEN) return 0;
-    if (reaction == SEGUE_LOVED || reaction == SEGUE_BANNED)
-        return (entry & play_bits) | (uint32_t)reaction << VERDICT_SHIFT;
-    score = clamp(score_of(entry, event->tick) + scores[reaction], MAX_SCORE);
-    return (entry & ~play_bits) | ((uint32_t)score & 0xFF) << SCORE_SHIFT | (event->tick & TICK_MASK);
+    if (reaction == SEGUE_FORGOTTEN) return 0;
+    if (reaction >= SEGUE_LIFTED) return entry & play_bits;
+    if (reaction >= SEGUE_LOVED) return (entry & play_bits) | (uint32_t)reaction << SEGUE_VERDICT_SHIFT;
+    if (tick_of(entry) && is_before(latest, entry)) latest = tick_of(entry); /* an old play, noted late */
+    score = clamp(score_of(entry, latest) + faded(scores[reaction], event->tick, latest), SEGUE_MAX_SCORE);
+    return (entry & ~play_bits) | ((uint32_t)score & 0xFF) << SEGUE_SCORE_SHIFT | latest;
+}
+
+/* Apply events to the entries of `songs` songs, from `first_song` on. */
+static void apply_events(uint32_t *entries, uint32_t first_song, uint32_t songs, const segue_event *event,
+                         uint32_t count) {
+    for (; count; count--, event++) {
+        uint32_t at = song_of(event) - first_song; /* huge for a song before the first */
+        if (song_of(event) == SEGUE_NO_SONG) memset(entries, 0, songs * sizeof *entries);
+        else if (at < songs) entries[at] = apply_event(entries[at], event);
+    }
 }
 
 uint32_t segue_history_settle(const segue_library *library, uint32_t song, uint32_t entry) {
@@ -121,7 +137,7 @@ static int move_window(segue_library *library, uint32_t sector) {
 }
 
 int segue_history_opinion(segue_library *library, uint32_t song, segue_opinion *opinion) {
-    uint32_t sector = song / SEGUE_WINDOW_ENTRIES, entry;
+    uint32_t sector = song / SEGUE_WINDOW_ENTRIES, entry, age;
     if (!library->history.is_open) return SEGUE_ERR_ARGUMENT;
     if (song >= library->songs) return SEGUE_ERR_NO_SONG;
     while (library->history.window != sector) {
@@ -132,7 +148,9 @@ int segue_history_opinion(segue_library *library, uint32_t song, segue_opinion *
     opinion->score = score_of(entry, library->history.tick);
     opinion->last_score = score_of(entry, tick_of(entry));
     opinion->verdict = verdict_of(entry);
-    opinion->age = tick_of(entry) ? (int32_t)ticks_between(tick_of(entry), library->history.tick) : -1;
+    age = ticks_between(entry, library->history.tick);
+    age = least(age, SEGUE_TICK_MASK + 1 - age); /* a play dated ahead is not of today */
+    opinion->age = tick_of(entry) ? (int32_t)age : -1;
     return SEGUE_OK;
 }
 
@@ -168,11 +186,11 @@ static int read_log(segue_library *library) {
         TRY(read_bytes(library, file, record_at(first + i), &record, sizeof record));
         if (swapped(record.number) != first + i || !unseal(&record, sizeof record)) continue;
         library->events[i] = record.event;
-        segue_library_time(library, record.event.time);
-        history->tick = record.event.tick;
         history->count = history->saved = i + 1;
+        if (is_before(record.event.tick, history->tick)) continue; /* such as those that a sync put there */
+        history->tick = record.event.tick;
+        if (record.event.time) history->time = record.event.time;
     }
-    history->told_time = 0;
     return SEGUE_OK;
 }
 
@@ -194,7 +212,7 @@ int segue_history_add(segue_library *library, uint32_t song, segue_reaction reac
     segue_history *history = &library->history;
     segue_event *event = library->events + history->count;
     int forgets_all = song == SEGUE_NO_SONG && reaction == SEGUE_FORGOTTEN, is_play = reaction < SEGUE_LOVED;
-    if (!history->is_open || !is_reaction(reaction)) return SEGUE_ERR_ARGUMENT;
+    if (!history->is_open || (!is_reaction(reaction) && reaction != SEGUE_LIFTED)) return SEGUE_ERR_ARGUMENT;
     if (song >= library->songs && !forgets_all) return SEGUE_ERR_NO_SONG;
     history->write_failed = 0;
     if (reaction == SEGUE_NOTHING) return SEGUE_OK;
@@ -223,50 +241,63 @@ int segue_history_undo(segue_library *library) {
 
 /* ---- Saving ---- */
 
-static int write_bytes(segue_library *library, uint32_t offset, const void *data, uint32_t size) {
-    const uint8_t *from = (const uint8_t *)data;
-    while (size) {
-        int32_t moved = library->write(library->context, history_file(library), offset, from, size);
-        if (moved <= 0 || (uint32_t)moved > size) return SEGUE_ERR_WRITE;
-        from += moved;
-        offset += (uint32_t)moved;
-        size -= (uint32_t)moved;
+/* Fill in the diary entry of a new event, whose song becomes its recording's best file. */
+static int describe_event(segue_library *library, segue_event *event, uint32_t serial, log_sector *sector) {
+    diary_entry *entry = &sector->entry;
+    segue_song song;
+    song.id = 0;
+    if (song_of(event) != SEGUE_NO_SONG) {
+        TRY(segue_song_read(library, song_of(event), &song));
+        event->what += song.original - song_of(event);
     }
+    entry->id[0] = serial + library->diary_end;
+    entry->id[1] = (serial * 0x9E3779B1u + event->what) * 0x85EBCA6Bu + event->time + (sector->record.number << 16);
+    entry->song[0] = (uint32_t)song.id;
+    entry->song[1] = (uint32_t)(song.id >> 32);
+    entry->time = event->time;
+    entry->number = sector->record.number;
+    entry->what = event->what - song_of(event) + library->history.told_microseconds;
     return SEGUE_OK;
 }
 
-enum { DO_NOT_WAIT, WAIT };
-
-static int sync_history(segue_library *library, int wait) {
-    return library->sync(library->context, history_file(library), wait) ? SEGUE_ERR_WRITE : SEGUE_OK;
-}
-
+/* Write the next event to the log, and then to the diary. The log serves for both until it is compacted, so a diary
+ * that is missing, full or failing is no error. */
 static int save_event(segue_library *library) {
-    uint32_t number = library->history.in_table + 1 + library->history.saved;
-    log_record record;
-    record.number = number;
-    record.event = library->events[library->history.saved];
-    seal(&record, sizeof record);
-    TRY(write_bytes(library, record_at(number), &record, sizeof record));
-    TRY(sync_history(library, DO_NOT_WAIT));
-    library->history.saved++;
+    segue_history *history = &library->history;
+    segue_event *event = library->events + history->saved;
+    uint32_t number = history->in_table + 1 + history->saved, serial = library->songs_crc;
+    int file = history_file(library), diary = NO_DIARY, has_entry = history->version > 1;
+    log_sector sector;
+    sector.record.number = number;
+    if (has_entry) diary = find_diary_end(library, &serial);
+    if (reaction_of(event) == SEGUE_NOTHING) { /* undone: its entry is in the log, if it was ever saved */
+        TRY(read_bytes(library, file, record_at(number) + sizeof sector.record, &sector.entry, sizeof sector.entry));
+        has_entry = unseal(&sector.entry, sizeof sector.entry) && sector.entry.number == number;
+        if (!sector.entry.what) diary = NO_DIARY; /* it knows */
+        sector.entry.what = 0;
+    } else if (has_entry && describe_event(library, event, serial, &sector)) {
+        return SEGUE_ERR_WRITE;
+    }
+    sector.record.event = *event;
+    seal(&sector.record, sizeof sector.record);
+    if (has_entry) seal(&sector.entry, sizeof sector.entry);
+    TRY(write_bytes(library, file, record_at(number), &sector, has_entry ? sizeof sector : sizeof sector.record));
+    TRY(sync_file_of(library, file, DO_NOT_WAIT));
+    if (has_entry && diary >= 0) append_to_diary(library, diary, &sector.entry);
+    history->saved++;
     return SEGUE_OK;
 }
 
 /* Copy the next piece of the table to its idle copy, with the oldest events applied. */
 static int compact_piece(segue_library *library) {
-    const uint32_t size = SEGUE_TABLE_PIECE_BYTES;
+    const uint32_t size = least(SEGUE_TABLE_PIECE_BYTES, library->buffer_bytes);
     segue_history *history = &library->history;
-    uint32_t *entries = borrow_buffer(library), first_song = history->copied / 4;
-    const segue_event *event;
-    TRY(read_words(library, history_file(library), table_at(library, history->table) + history->copied, entries, size));
-    for (event = library->events; event != library->events + COMPACT_EVENTS; event++) {
-        uint32_t at = song_of(event) - first_song; /* huge for a song before this piece */
-        if (song_of(event) == SEGUE_NO_SONG) memset(entries, 0, size);
-        else if (at < size / 4) entries[at] = apply_event(entries[at], event);
-    }
+    uint32_t *entries = borrow_buffer(library);
+    int file = history_file(library);
+    TRY(read_words(library, file, table_at(library, history->table) + history->copied, entries, size));
+    apply_events(entries, history->copied / 4, size / 4, library->events, COMPACT_EVENTS);
     swap_words(entries, size);
-    TRY(write_bytes(library, table_at(library, !history->table) + history->copied, entries, size));
+    TRY(write_bytes(library, file, table_at(library, !history->table) + history->copied, entries, size));
     history->copied_crc = checksum(history->copied ? history->copied_crc : 0, entries, size);
     history->copied += size;
     return SEGUE_OK;
@@ -275,6 +306,7 @@ static int compact_piece(segue_library *library) {
 /* End a compaction: write the idle table's header, which makes it the live one. */
 static int commit_table(segue_library *library) {
     segue_history *history = &library->history;
+    int file = history_file(library);
     file_header header;
     memset(&header, 0, sizeof header);
     header.magic = HISTORY_MAGIC;
@@ -287,9 +319,9 @@ static int commit_table(segue_library *library) {
     header.of.history.time = history->time;
     header.of.history.table_crc = history->copied_crc;
     seal(&header, sizeof header);
-    TRY(sync_history(library, WAIT)); /* else a cache could put the header down before its table */
-    TRY(write_bytes(library, history->table ? 0 : SEGUE_HEADER_STRIDE, &header, sizeof header));
-    TRY(sync_history(library, WAIT)); /* or a new record over one that is still needed */
+    TRY(sync_file_of(library, file, WAIT)); /* else a cache could put the header down before its table */
+    TRY(write_bytes(library, file, history->table ? 0 : SEGUE_HEADER_STRIDE, &header, sizeof header));
+    TRY(sync_file_of(library, file, WAIT)); /* or a new record over one that is still needed */
     history->table = !history->table;
     history->in_table += COMPACT_EVENTS;
     history->count -= COMPACT_EVENTS;

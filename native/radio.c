@@ -288,7 +288,7 @@ enum { MIX_SKIPS = 8 }; /* of the history's latest, that a mix leans away from *
 /* Is it an early skip that has not faded, of a song that has not made up for it since? */
 static int is_standing_skip(const segue_library *library, const segue_event *event) {
     uint32_t now = library->history.tick;
-    return reaction_of(event) == SEGUE_EARLY_SKIP && ticks_between(event->tick, now) < HALF_LIFE_TICKS &&
+    return reaction_of(event) == SEGUE_EARLY_SKIP && ticks_between(event->tick, now) < SEGUE_HALF_LIFE_TICKS &&
            score_of(segue_history_settle(library, song_of(event), 0), now) < 0;
 }
 

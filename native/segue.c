@@ -18,6 +18,8 @@
 
 #include "search.c"
 
+#include "diary.c"
+
 #include "history.c"
 
 #include "taste.c"

@@ -62,21 +62,25 @@ const char *segue_error_text(int error);
 
 /* ---- Storage ---- */
 
-/* Files are numbered from 0 to SEGUE_FILES - 1. A library uses the head, and the other three of one slot. */
+/* Files are numbered from 0 to SEGUE_FILES - 1. A library uses the head, the three files of one slot, and a diary. */
 enum segue_files {
     SEGUE_FILE_SONGS = 0, /* in slot 0; slot 1's file has the next number */
     SEGUE_FILE_HISTORY = 2,
     SEGUE_FILE_ADDED = 4,
     SEGUE_FILE_HEAD = 6,
-    SEGUE_FILES = 7
+    /* The diary keeps every event for the next sync. A player's own is used if it can be read: no desktop's music
+     * folder has one, so copying music can't replace it. With neither, the sync gets totals for older plays. */
+    SEGUE_FILE_DIARY = 7,
+    SEGUE_FILE_OWN_DIARY = 8,
+    SEGUE_FILES = 9
 };
 
 /* The file's name inside `.segue/`. */
 const char *segue_file_name(int file);
 
 /* Return how many bytes were moved, which may be fewer than asked (0 at the end of the file), or below 0 on
- * failure. Segue asks again for the rest. Writes go only to the history, start on a 512-byte boundary, are
- * at most 4096 bytes, and never make the file longer. */
+ * failure. Segue asks again for the rest. Writes go only to the history and its diary, start on a 512-byte
+ * boundary, are at most 4096 bytes, and never make the file longer. */
 typedef int32_t (*segue_read)(void *context, int file, uint32_t offset, void *data, uint32_t size);
 typedef int32_t (*segue_write)(void *context, int file, uint32_t offset, const void *data, uint32_t size);
 
@@ -141,6 +145,7 @@ typedef struct {
     uint32_t saved;       /* how many of those are in the log */
     uint32_t tick, time;  /* the history's clock, and the time at which it showed that */
     uint32_t told_time;   /* by the latest segue_library_time; 0 on a player with no clock */
+    uint32_t told_microseconds;
     uint32_t copied, copied_crc; /* bytes of the idle table that a compaction has written */
 } segue_history;
 
@@ -167,6 +172,7 @@ typedef struct {
     uint32_t profiles_at; /* offsets in the songs file */
     uint32_t name_offsets_at;
     segue_history history;
+    uint32_t diary_end;   /* where its next entry probably goes */
     segue_read read;
     segue_write write;
     segue_sync sync;
@@ -201,7 +207,7 @@ int segue_library_open_sized(segue_library *library, size_t size, segue_read rea
 void segue_library_map(segue_library *library, int file, const void *data, uint32_t size);
 
 /* Optional: tell the time, in seconds since 1970, after opening the history and before each feedback.
- * Without it the history counts each play as about an hour. */
+ * Without it the history counts each play as about an hour. A leap of over a year, either way, ages nothing. */
 void segue_library_time(segue_library *library, uint32_t time);
 
 /* ---- Songs ---- */
@@ -266,7 +272,8 @@ enum segue_reactions {
     SEGUE_REPLAYED,
     SEGUE_LOVED,
     SEGUE_BANNED,
-    SEGUE_FORGOTTEN /* as if never played; with SEGUE_NO_SONG, every song */
+    SEGUE_FORGOTTEN, /* as if never played; with SEGUE_NO_SONG, every song */
+    SEGUE_LIFTED     /* neither loved nor banned any more; only for segue_history_add */
 };
 
 /* The reaction that an ending amounts to. `again`: the song before was this one too, and was played. */
@@ -294,6 +301,7 @@ typedef struct {
     int32_t last_score; /* the score when it last played */
 } segue_opinion;
 
+/* A recording's reactions are saved for its best file: ask about `segue_song.original`. */
 int segue_history_opinion(segue_library *library, uint32_t song, segue_opinion *opinion);
 
 /* Bring a song's entry from the history's table up to date with the events that are not yet in it. */

@@ -85,8 +85,19 @@ enum {
     SEGUE_TABLES_AT = SEGUE_LOG_AT + SEGUE_LOG_EVENTS * SEGUE_SECTOR_BYTES,
     SEGUE_TABLE_PIECE_BYTES = 4096, /* a table is a whole number of these */
     SEGUE_TICK_SECONDS = 4096,
-    SEGUE_REACTION_SHIFT = 24 /* in an event's `what` */
+    SEGUE_HALF_LIFE_TICKS = 512, /* 24 days */
+    SEGUE_MAX_TICK_LEAP = 8192, /* 388 days: a clock that leaps further is taken to be wrong, then or now */
+    SEGUE_REACTION_SHIFT = 24   /* in an event's `what` */
 };
+
+enum {
+    SEGUE_DIARY_AT = SEGUE_HEADER_STRIDE,
+    SEGUE_DIARY_PAGE_ENTRIES = 16,
+    SEGUE_MAX_DIARY_ENTRIES = 0xFFFFFF
+};
+
+/* A song's entry in the table: the tick of its last play (0 for none), its signed score then, and its verdict. */
+enum { SEGUE_TICK_MASK = 0xFFFFF, SEGUE_SCORE_SHIFT = 20, SEGUE_VERDICT_SHIFT = 28, SEGUE_MAX_SCORE = 100 };
 
 /* How far each reaction moves a song's score. */
 enum segue_scores {
@@ -101,7 +112,7 @@ typedef struct {
     uint32_t count;
     uint32_t in_table; /* how many came before them */
     uint32_t table_at; /* the live table's offset in the file */
-    uint32_t orphans;
+    uint32_t orphans;  /* only format 1 has any */
     uint32_t tick;     /* the history's clock */
 } segue_history_state;
 
@@ -111,6 +122,15 @@ segue_history_state segue_history_describe(const segue_library *library);
 /* Open a whole history file, to read only, without the songs file, which may be the part that is lost. The memory
  * is 4-byte aligned, and stays put. */
 int segue_history_open_alone(segue_library *library, const void *history, uint32_t size);
+
+/* Apply events, in order, to a table of `songs` entries in the CPU's byte order. */
+void segue_history_replay(uint32_t *entries, uint32_t songs, const segue_event *events, uint32_t count);
+
+/* List the songs that the history knows anything of, given room for all, and return how many. */
+int segue_history_known(segue_library *library, uint32_t *songs);
+
+/* As segue_library_time, for a clock fine enough to tell which of two verdicts in one second was the later. */
+void segue_library_fine_time(segue_library *library, uint32_t time, uint32_t microseconds);
 
 /* Judge the next of a row of plays, as the radio does. Start `last_played` at SEGUE_NO_SONG, and pass it again. */
 segue_reaction segue_history_judge_next(uint32_t *last_played, uint32_t song, uint32_t duration_ms,

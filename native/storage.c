@@ -1,14 +1,15 @@
-/* ---- Storage: reading through the caller's callback or mappings, and the files' headers. ---- */
+/* ---- Storage: reading and writing through the caller's callbacks or mappings, and the files' headers. ---- */
 
 #define MAGIC(a, b, c, d) ((uint32_t)(a) | (uint32_t)(b) << 8 | (uint32_t)(c) << 16 | (uint32_t)(d) << 24)
 #define HEAD_MAGIC MAGIC('S', 'G', 'H', 'D')
 #define SONGS_MAGIC MAGIC('S', 'G', 'S', 'O')
 #define HISTORY_MAGIC MAGIC('S', 'G', 'H', 'I')
+#define DIARY_MAGIC MAGIC('S', 'G', 'D', 'I')
 
 /* A header as it lies in its file, but for byte order. */
 typedef struct {
     uint32_t magic, version;
-    uint32_t sequence; /* head: of the commit; songs: the generation; history: of the table's last event */
+    uint32_t sequence; /* head: of the commit; songs: the generation; history: of the table's last event; diary: random */
     union {
         struct {
             uint32_t generation, slot, added, songs_crc;
@@ -19,6 +20,9 @@ typedef struct {
         struct {
             uint32_t generation, songs, orphans, tick, time, table_crc;
         } history;
+        struct {
+            uint32_t room;
+        } diary;
         uint32_t words[8];
     } of;
     uint32_t crc;
@@ -31,6 +35,7 @@ const char *segue_file_name(int file) {
         [SEGUE_FILE_SONGS] = "songs.a",     [SEGUE_FILE_SONGS + 1] = "songs.b",
         [SEGUE_FILE_HISTORY] = "history.a", [SEGUE_FILE_HISTORY + 1] = "history.b",
         [SEGUE_FILE_ADDED] = "added.a",     [SEGUE_FILE_ADDED + 1] = "added.b",
+        [SEGUE_FILE_DIARY] = "diary",       [SEGUE_FILE_OWN_DIARY] = "diary.own",
         [SEGUE_FILE_HEAD] = "head",
     };
     return file >= 0 && file < SEGUE_FILES ? names[file] : "";
@@ -62,6 +67,24 @@ static int read_bytes(segue_library *library, int file, uint32_t offset, void *d
         size -= (uint32_t)moved;
     }
     return SEGUE_OK;
+}
+
+static int write_bytes(segue_library *library, int file, uint32_t offset, const void *data, uint32_t size) {
+    const uint8_t *from = (const uint8_t *)data;
+    while (size) {
+        int32_t moved = library->write(library->context, file, offset, from, size);
+        if (moved <= 0 || (uint32_t)moved > size) return SEGUE_ERR_WRITE;
+        from += moved;
+        offset += (uint32_t)moved;
+        size -= (uint32_t)moved;
+    }
+    return SEGUE_OK;
+}
+
+enum { DO_NOT_WAIT, WAIT };
+
+static int sync_file_of(segue_library *library, int file, int wait) {
+    return library->sync(library->context, file, wait) ? SEGUE_ERR_WRITE : SEGUE_OK;
 }
 
 /* Read an array of words, or a struct of nothing else, into the CPU's byte order. */

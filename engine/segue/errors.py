@@ -21,6 +21,10 @@ class SongNotFoundError(SegueError, LookupError):
     """No song in the library, or more than one, answers to this name."""
 
 
+class AmbiguousNameError(SongNotFoundError):
+    """Several songs, artists or albums answer to the name."""
+
+
 class NothingToPlayError(SegueError):
     """Bans and filters leave no song."""
 

@@ -1,11 +1,21 @@
-"""The kernel's help for whatever writes an export: searching a draft of it, and reading the history of the last."""
+"""The kernel's help for whatever writes an export: searching a draft of it, and reading and making its history."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from segue import layout
 from segue._kernel import ffi, lib
+from segue.history import Opinion, opinion_from
 from segue.layout import SongsHeader
+
+TICK_SECONDS: int = lib.SEGUE_TICK_SECONDS
+HALF_LIFE_SECONDS: int = lib.SEGUE_HALF_LIFE_TICKS * TICK_SECONDS
+MAX_LEAP_SECONDS: int = lib.SEGUE_MAX_TICK_LEAP * TICK_SECONDS
+REACTION_SHIFT: int = lib.SEGUE_REACTION_SHIFT
+TICK_MASK: int = lib.SEGUE_TICK_MASK
+SCORE_SHIFT: int = lib.SEGUE_SCORE_SHIFT
+VERDICT_SHIFT: int = lib.SEGUE_VERDICT_SHIFT
+MAX_SCORE: int = lib.SEGUE_MAX_SCORE
 
 
 class Draft:
@@ -47,9 +57,16 @@ class HistoryFile:
         self.table_at: int = state.table_at  # of the live table, in the file
         self.events = [(event.what, event.tick, event.time) for event in state.events[0 : state.count]]
 
-    def settle(self, song: int, entry: int) -> int:
-        """Bring a song's entry from the table up to date with the events that are not yet in it."""
-        return int(lib.segue_history_settle(self._kernel, song, entry))
+    def opinion(self, song: int) -> Opinion:
+        opinion = ffi.new("segue_opinion *")
+        _require(lib.segue_history_opinion(self._kernel, song, opinion))
+        return opinion_from(opinion)
+
+
+def replay(entries: memoryview, events: memoryview) -> None:
+    """Apply events to a table's entries, as a player does. An event is three words: what, tick and time."""
+    table, log = ffi.from_buffer("uint32_t[]", entries), ffi.from_buffer("segue_event[]", events)
+    lib.segue_history_replay(table, len(table), log, len(log))
 
 
 def _require(status: int) -> None:

@@ -1,8 +1,8 @@
 """What the radio has learned: skips, plays, loves and bans. The kernel keeps it; this is its face in Python."""
 
 import time as clock
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from segue import commit, layout
 from segue._kernel import ffi, lib
@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 # In the order of the kernel's numbers.
 Ending = Literal["finished", "skipped", "stopped", "unplayable"]
-Reaction = Literal["nothing", "early skip", "late skip", "heard", "played", "replayed", "loved", "banned", "forgotten"]
+Reaction = Literal[
+    "nothing", "early skip", "late skip", "heard", "played", "replayed", "loved", "banned", "forgotten", "lifted"
+]
 ENDINGS: tuple[Ending, ...] = get_args(Ending)
 REACTIONS: tuple[Reaction, ...] = get_args(Reaction)
 
@@ -49,10 +51,10 @@ class Opinion(NamedTuple):
     last_score: int  # when it last played, before any fading
 
 
-def kernel_time(time: "float | datetime | None" = None) -> int:
+def kernel_time(time: "float | datetime | None" = None) -> float:
     """Convert a time to the kernel's seconds since 1970: now by default, and 0 for a clock that is not set."""
     seconds = clock.time() if time is None else time.timestamp() if hasattr(time, "timestamp") else time
-    return int(seconds) if _CLOCK_IS_SET < seconds < 1 << 32 else 0
+    return seconds if _CLOCK_IS_SET < seconds < 1 << 32 else 0
 
 
 def kernel_play(played_seconds: float, ending: Ending | None) -> tuple[int, int]:
@@ -69,7 +71,17 @@ def is_heard_out(duration_seconds: float, played_seconds: float) -> bool:
     return bool(reaction == lib.SEGUE_PLAYED)
 
 
+def reactions_to(plays: Iterable[Play]) -> Iterator[Reaction]:
+    """Judge a row of plays, oldest first, as a radio would."""
+    last_played = ffi.new("uint32_t *", lib.SEGUE_NO_SONG)
+    for play in plays:
+        played, duration = kernel_play(play.played_seconds, play.ending), round(play.song.duration * 1000)
+        yield REACTIONS[lib.segue_history_judge_next(last_played, play.song.original, duration, *played)]
+
+
 class History:
+    """A reaction to any file of a recording counts for them all."""
+
     def __init__(self, library: OpenExport) -> None:
         self._library = library
 
@@ -81,19 +93,23 @@ class History:
         """Never pick it again. A ban does not fade."""
         self._react(song, lib.SEGUE_BANNED)
 
+    def lift(self, song: SongName) -> None:
+        """Take off a love or a ban, and keep the plays and skips."""
+        self._react(song, lib.SEGUE_LIFTED)
+
     def forget(self, song: SongName) -> None:
         """Drop all that is known of one song: plays, skips, a love or a ban."""
         self._react(song, lib.SEGUE_FORGOTTEN)
 
     def forget_all(self) -> None:
-        """Drop everything. `undo` brings back all but what was known of songs that are not in the library."""
+        """Drop everything, here and wherever the history is synced to. `undo` brings it back."""
 
         def change(export: Export) -> None:
             export.load_history(kernel_time())
             _save(export, lib.SEGUE_NO_SONG, lib.SEGUE_FORGOTTEN)
-            orphans = lib.segue_history_describe(export.kernel).orphans
-            header = layout.HistoryHeader(0, 0, export.header.songs, orphans, 0, 0, 0)
-            commit.write_at(export.path("history"), header.size - 4 * header.orphans, bytes(4 * header.orphans))
+            if orphans := lib.segue_history_describe(export.kernel).orphans:  # of format 1
+                header = layout.HistoryHeader(0, 0, export.header.songs, orphans, 0, 0, 0)
+                commit.write_at(export.path("history"), header.size - 4 * orphans, bytes(4 * orphans))
 
         self._library.write(change)
 
@@ -115,15 +131,11 @@ class History:
 
         def change(export: Export) -> list[Reaction]:
             export.load_history(0)
-            reactions: list[Reaction] = []
-            last_played = ffi.new("uint32_t *", lib.SEGUE_NO_SONG)
-            for play in plays:
-                index = self._library.index_in(export, play.song)
-                played = kernel_play(play.played_seconds, play.ending)
-                reaction = lib.segue_history_judge_next(last_played, index, round(play.song.duration * 1000), *played)
+            found = [play._replace(song=export.song(self._library.index_in(export, play.song))) for play in plays]
+            reactions = list(reactions_to(found))
+            for play, reaction in zip(found, reactions, strict=True):
                 export.tell_time(kernel_time(play.time))
-                _save(export, index, reaction)
-                reactions.append(REACTIONS[reaction])
+                _save(export, play.song.index, REACTIONS.index(reaction))
             export.storage.sync(wait=True)
             return reactions
 
@@ -131,7 +143,7 @@ class History:
 
     @property
     def position(self) -> int:
-        """How many events were ever noted. It survives exports, and `undo` leaves it as it is."""
+        """A number that rises with each event and each sync that brings any. `undo` leaves it as it is."""
         with self._library.lock:
             state = lib.segue_history_describe(self._loaded().kernel)
             return int(state.in_table + state.count)
@@ -144,14 +156,21 @@ class History:
     def opinion(self, song: SongName) -> Opinion:
         with self._library.lock:
             export = self._loaded()
-            return _opinion(export, self._library.index_in(export, song))
+            return opinion_of(export, export.song(self._library.index_in(export, song)).original)
 
     def opinions(self) -> dict[Song, Opinion]:
         """List every song that has been played, skipped, loved or banned."""
         with self._library.lock:
             export = self._loaded()
-            known = ((index, _opinion(export, index)) for index in range(export.kernel.songs))
-            return {export.song(index): opinion for index, opinion in known if opinion != _NO_OPINION}
+            found = ffi.new("uint32_t[]", export.kernel.songs)
+            known = ffi.unpack(found, export.check(lib.segue_history_known(export.kernel, found)))
+            indexes = sorted({*known, *export.listed(layout.COPIES), *export.added})
+            if indexes and indexes[-1] >= export.kernel.songs:
+                raise export.damaged()
+            opinions = (
+                (song, opinion_of(export, song.original)) for song in map(Song, indexes, export.records(indexes))
+            )
+            return {song: opinion for song, opinion in opinions if opinion != _NO_OPINION}
 
     def _loaded(self) -> Export:
         export = self._library.export()
@@ -177,9 +196,14 @@ def _save(export: Export, index: int, reaction: int) -> None:
     export.save_history()
 
 
-def _opinion(export: Export, index: int) -> Opinion:
+def opinion_of(export: Export, index: int) -> Opinion:
     opinion = ffi.new("segue_opinion *")
     export.check(lib.segue_history_opinion(export.kernel, index, opinion))
+    return opinion_from(opinion)
+
+
+def opinion_from(opinion: Any) -> Opinion:
+    """Convert the kernel's `segue_opinion`."""
     days = None if opinion.age < 0 else opinion.age * _TICK_DAYS
     loved, banned = opinion.verdict == lib.SEGUE_LOVED, opinion.verdict == lib.SEGUE_BANNED
     return Opinion(opinion.score, loved, banned, days, opinion.last_score)

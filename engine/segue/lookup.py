@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from segue import layout
-from segue.errors import SongNotFoundError
+from segue.errors import AmbiguousNameError, SongNotFoundError
 from segue.reader import Export
 from segue.song import Song
 from segue.text import bare_name, run_together, simplify, simplify_path, spelling
@@ -62,7 +62,7 @@ def _meant(export: Export, music: str, name: str) -> list[Song]:
     distinct = _once_each(distinct)
     if len(distinct) > 1:
         choice = _choice(list(map(_shown, distinct[: _SHOWN + 1])))
-        raise SongNotFoundError(f'{len(distinct)} songs match "{name}": {choice}. Add a word, or give the path.')
+        raise AmbiguousNameError(f'{len(distinct)} songs match "{name}": {choice}. Add a word, or give the path.')
     return songs
 
 
@@ -153,7 +153,7 @@ def on_album(export: Export, name: str, artist: str = "") -> list[Song]:
     found = [label for label in found if _holds(label, artist)] or found
     if len(found) > 1:
         choice = _choice([f'"{label}"' for label in sorted(found)])
-        raise SongNotFoundError(f'{len(found)} albums match "{name}": {choice}. Name one of those.')
+        raise AmbiguousNameError(f'{len(found)} albums match "{name}": {choice}. Name one of those.')
     return _in_order(albums[found[0]])
 
 

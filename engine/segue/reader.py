@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any
 
 from segue import commit, layout
 from segue._kernel import ffi, lib
+from segue.diary import Diary
 from segue.errors import (
     LibraryError,
     NewerFormatError,
@@ -48,7 +49,8 @@ class Storage:
         self.failure: OSError | None = None  # behind the kernel's latest read or write error
         self.reads = self.bytes_read = self.bytes_written = 0
         self._files: dict[int, FileIO] = {}
-        self._maps: list[tuple[mmap.mmap, Any]] = []
+        self._maps: list[tuple[mmap.mmap, Any, int]] = []  # each with its pointer and its guard
+        self.diary: Diary | None = None
         self._writer: FileIO | None = None
         self._unsynced = False
 
@@ -63,15 +65,17 @@ class Storage:
     def map(self, kernel: Any, file: int) -> mmap.mmap:
         mapping = mmap.mmap(self.file(file).fileno(), 0, access=mmap.ACCESS_READ)
         pointer = ffi.from_buffer(mapping)
-        self._maps.append((mapping, pointer))
+        self._maps.append((mapping, pointer, lib.guard_mapping(pointer, len(mapping))))
         lib.segue_library_map(kernel, file, pointer, min(len(mapping), 0xFFFFFFFF))
         return mapping
 
     def is_cut_off(self) -> bool:
-        """Tell whether a mapped file has shrunk. Touching a mapping past the end of its file would kill the process."""
-        return any(mapping.size() < len(mapping) for mapping, _ in self._maps)
+        """Tell whether a mapped file is shorter than it was, or was so when it was read."""
+        return any(lib.guard_was_needed(guard) or mapping.size() < len(mapping) for mapping, _, guard in self._maps)
 
     def read(self, file: int, offset: int, buffer: Any) -> int:
+        if file == lib.SEGUE_FILE_OWN_DIARY and self.diary:
+            return self.diary.read(offset, buffer)
         source = self.file(file)
         source.seek(offset)
         size = source.readinto(buffer)
@@ -80,6 +84,8 @@ class Storage:
         return size
 
     def write(self, file: int, offset: int, data: Any) -> int:
+        if file >= lib.SEGUE_FILE_DIARY:
+            return self.diary.write(offset, data) if file == lib.SEGUE_FILE_OWN_DIARY and self.diary else 0
         if self._writer is None:
             self._writer = FileIO(self.path(file), "r+", opener=commit.open_shared)
         self._writer.seek(offset)
@@ -92,6 +98,8 @@ class Storage:
             self._unsynced = False
             if self._writer:
                 commit.sync_file(self._writer.fileno())
+            if self.diary:
+                self.diary.sync()
         elif not self._unsynced:
             self._unsynced = True
             _flusher(os.getpid()).put(self)
@@ -101,10 +109,11 @@ class Storage:
             if self._unsynced:
                 self.sync(wait=True)
         finally:
-            for mapping, pointer in self._maps:
+            for mapping, pointer, guard in self._maps:
+                lib.guard_release(guard)
                 ffi.release(pointer)
                 mapping.close()
-            for file in filter(None, [*self._files.values(), self._writer]):
+            for file in filter(None, [*self._files.values(), self._writer, self.diary]):
                 file.close()
             self._maps.clear()
 
@@ -136,7 +145,10 @@ class Export:
         self.head = self._open_kernel()
         self._slot = self.head.slot & 1
         file = lib.SEGUE_FILE_SONGS + self._slot
-        songs: Any = self.storage.map(self.kernel, file) if self.mapped else _Unmapped(self.storage, file)
+        try:
+            songs: Any = self.storage.map(self.kernel, file) if self.mapped else _Unmapped(self.storage, file)
+        except ValueError as error:  # emptied just now, by a copy over it
+            raise self.damaged() from error
         header = layout.unpack_header(SongsHeader, songs[0 : layout.HEADER.size], self.directory)
         if header is None or header.lists_at > header.size:
             raise self.damaged()
@@ -220,7 +232,7 @@ class Export:
                 raise self.unwritable(error) from error
         return self._lock
 
-    def load_history(self, time: int) -> None:
+    def load_history(self, time: float) -> None:
         """Load the history afresh, since another process may have added to it."""
         if self.mapped and not self._history_is_mapped:
             self._map_if_whole(lib.SEGUE_FILE_HISTORY)
@@ -228,9 +240,9 @@ class Export:
         self.check(lib.segue_history_open(self.kernel, lib.write_at, lib.sync_file))
         self.tell_time(time)
 
-    def tell_time(self, time: int) -> None:
+    def tell_time(self, time: float) -> None:
         """Set the history's clock, in seconds since 1970, or 0 for a player that has none."""
-        lib.segue_library_time(self.kernel, time)
+        lib.segue_library_fine_time(self.kernel, int(time), int(time % 1 * 1e6))
 
     def note(self, index: int, reaction: int) -> None:
         """Add a reaction to the loaded history, in memory."""
@@ -238,6 +250,7 @@ class Export:
 
     def save_history(self) -> None:
         """Write the waiting events to the history. The caller holds the write lock, and loaded the history under it."""
+        self.storage.diary = self.storage.diary or Diary(self.directory, self.path("history"))
         self.run(lib.segue_history_step, self.kernel)
 
     def record(self, index: int) -> bytes:

@@ -205,12 +205,15 @@ def _either(some: bytearray, others: bytearray) -> bytearray:
     return bytearray((int.from_bytes(some) | int.from_bytes(others)).to_bytes(len(some)))
 
 
-def let_copies_stand_in(export: Export, marks: bytearray) -> None:
-    """Where marks keep out a recording's best file but not a copy, such as one in a chosen folder, let that play."""
+def let_copies_stand_in(export: Export, marks: bytearray, is_banned: Callable[[int], bool]) -> None:
+    """Where marks keep out a recording's best file but not a copy, such as one in a chosen folder, let that play.
+
+    The best file must not be banned: until the next sync, a ban is saved for that one alone.
+    """
     replaced = set()
     try:
         for copy, original in zip(export.listed(layout.COPIES), export.listed(layout.ORIGINALS), strict=False):
-            if not marks[copy] and marks[original] and original not in replaced:
+            if not marks[copy] and marks[original] and original not in replaced and not is_banned(original):
                 marks[copy] = lib.SEGUE_MARK_STANDS_IN
                 replaced.add(original)
     except IndexError as error:

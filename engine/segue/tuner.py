@@ -9,6 +9,7 @@ from typing import Any
 
 from segue import rules as rulebook
 from segue._kernel import ffi, lib
+from segue.history import opinion_of
 from segue.layout import SOUND_BYTES, SOUND_LIMIT, keys_of
 from segue.reader import Export
 from segue.rules import ENERGY_MOODS, Mood, Rules
@@ -33,7 +34,7 @@ class Tuner:
         self.marks = rulebook.mark(export, music, rules, mood, self.radio)
         is_marked = lib.SEGUE_MARK_OUT in self.marks
         if is_marked:
-            rulebook.let_copies_stand_in(export, self.marks)
+            rulebook.let_copies_stand_in(export, self.marks, lambda song: remember and opinion_of(export, song).banned)
         self.settings.marks = self._marks_pointer = ffi.from_buffer("uint8_t[]", self.marks)
         self.settings.guest = not remember
         _apply(rules, self.settings)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from segue import layout
 from segue._kernel import lib
+from segue.diary import read_mark, settled_at
 from segue.errors import LibraryError, NewerFormatError
 from segue.layout import Head, HistoryHeader
 from segue.reader import Export
@@ -52,10 +53,14 @@ def _check_history(export: Export) -> None:
     with open(export.path("history"), "rb") as file:
         data = file.read()
     header = layout.live_header(HistoryHeader, data, export.path("history"))
-    if header is None or len(data) != header.size:
+    if header is None or len(data) < header.size:
         raise export.damaged()
     table_at = lib.segue_history_describe(export.kernel).table_at
     if zlib.crc32(data[table_at : table_at + header.table_bytes]) != header.table_crc:
         raise export.damaged()
     if not layout.is_sealed(data[header.ids_at : header.size - 4 * header.orphans]):
         raise export.damaged()
+    if mark := read_mark(data):  # format 1 has none, nor has a history whose sync was cut off
+        settled = data[settled_at(header) :][: 4 * (header.songs + layout.MAX_ADDED)]
+        if not layout.is_sealed(data[header.size :][: 4 * header.songs + 4]) or zlib.crc32(settled) != mark.settled_crc:
+            raise export.damaged()

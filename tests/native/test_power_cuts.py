@@ -13,6 +13,7 @@ from segue._kernel import lib
 from segue.history import Play
 from segue.reader import Export
 from segue.verify import verify
+from segue_tools.history.recorded import read_diary
 from support import exports
 from support.cards import Card, torn
 
@@ -37,8 +38,11 @@ def test_a_cut_in_an_append_or_a_fold(tmp_path):
         after = card.opinions(JUDGED)
         writes = [entry for entry in card.journal if isinstance(entry, tuple)]
         for file, offset, data in writes:
-            is_record = len(data) == 20
+            is_record = len(data) == 52
             folds += len(data) == 48
+            if file >= lib.SEGUE_FILE_DIARY:  # which the next test cuts
+                files[file] = card.files[file]
+                continue
             for left in torn(files[file], offset, data, dice):
                 survivor = Card([*files[:file], left, *files[file + 1 :]]).open()
                 assert survivor.opinions(JUDGED) in ([before, after] if is_record else [after])
@@ -47,6 +51,28 @@ def test_a_cut_in_an_append_or_a_fold(tmp_path):
                 cuts += 1
             files[file] = left  # the last is the whole write
     assert folds == 2 and cuts > 1400
+
+
+def test_a_cut_in_the_diary_loses_only_its_newest_entry(tmp_path):
+    dice, diary = random.Random(0), lib.SEGUE_FILE_DIARY
+    card = Card.of(exports.export(tmp_path)).open()
+
+    def songs_in(data):
+        (tmp_path / "diary").write_bytes(data[:16384])
+        return [entry.song for entry in read_diary(tmp_path / "diary").entries]
+
+    for song in range(36):
+        before = bytes(card.files[diary][:65536])
+        lib.segue_history_add(card.kernel, song, lib.SEGUE_PLAYED)
+        lib.segue_history_step(card.kernel)
+        _, offset, data = card.journal[-2]
+        for left in torn(before, offset, data, dice):
+            assert (kept := songs_in(left)) in (list(range(1, song + 1)), list(range(1, song + 2)))
+            survivor = Card([*card.files[:diary], left + bytes(1 << 20), b""]).open()
+            for later in (100, 101, 102):
+                lib.segue_history_add(survivor.kernel, later, lib.SEGUE_PLAYED)
+                lib.segue_history_step(survivor.kernel)
+            assert songs_in(survivor.files[diary]) == [*kept, 101, 102, 103]
 
 
 def assert_it_carries_on(card):
@@ -64,7 +90,11 @@ def test_a_fold_waits_for_the_medium_on_both_sides_of_its_header(tmp_path):
     while lib.segue_history_step(card.kernel):
         pass
     sizes = [len(entry[2]) if isinstance(entry, tuple) else entry for entry in card.journal]
-    assert sizes == [20, False] * 100 + [4096] * 3 + [True, 48, True]
+    assert sizes == [each for n in range(100) for each in (52, False, 32 * (n % 16 + 1), False)] + [4096] * 3 + [
+        True,
+        48,
+        True,
+    ]
 
 
 def cuts_during(change, folder, monkeypatch):

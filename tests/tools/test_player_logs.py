@@ -1,9 +1,9 @@
 """Importing Rockbox's logs: what each line amounts to, and that no play counts twice."""
 
+import itertools
 import random
 import shutil
-import subprocess
-import sys
+import struct
 import time
 from dataclasses import replace
 
@@ -12,11 +12,15 @@ import pytest
 import segue
 from segue import layout
 from segue_tools.export.history import known_ids
+from segue_tools.history.journal import desktop_journal
+from segue_tools.history.listening import listening
 from segue_tools.players.drive import find_drive
+from segue_tools.players.logs import read_sessions
 from segue_tools.players.plays import ELSEWHERE, GONE, UNSURE
 from segue_tools.players.report import Imported
 from segue_tools.sync import exchange_with_player
 from support import exports
+from support.histories import killed_at, plugin
 from support.rockbox import SCROBBLER_HEADER, Rockbox, snapshot
 
 SONGS = [exports.details(number) for number in range(60)]
@@ -49,7 +53,9 @@ def history(player):
 
 def learned(player):
     with segue.open(player.music) as library:
-        return library.history.position, {song.id: was.last_score for song, was in library.history.opinions().items()}
+        return len(listening(library).song), {
+            song.id: was.last_score for song, was in library.history.opinions().items()
+        }
 
 
 @pytest.mark.parametrize("clock", [True, False])
@@ -57,7 +63,7 @@ def test_each_line_is_judged_by_how_far_the_song_got(tmp_path, clock):
     player = make_player(tmp_path, clock=clock)
     for song, seconds in [(A, 8), (B, 100), (C, 200), (C, 200), (D, 190), (A, 20)]:
         player.play(song, seconds)
-    logs = snapshot(player.folder)
+    log = snapshot(player.folder)[player.log]
     assert sync(player) == Imported(plays=3, skips=2, stops=1)
     assert history(player) == [
         (A.id, "early skip"),
@@ -68,7 +74,7 @@ def test_each_line_is_judged_by_how_far_the_song_got(tmp_path, clock):
         (A.id, "heard"),  # the cable stopped it
     ]
     assert sync(player) == Imported()
-    assert snapshot(player.folder) == logs
+    assert snapshot(player.folder)[player.log] == log
 
 
 @pytest.mark.parametrize("clock", [True, False])
@@ -290,35 +296,21 @@ def long_log(player, plays=300):
         player.play(SONGS[number % 60], chance.choice([5, 60, 200]))
 
 
-KILLED = """
-import os, sys
-from pathlib import Path
-from segue.reader import Storage
-from segue_tools import sync
-left = int(sys.argv[2])
-def dying(real):
-    def call(*arguments):
-        global left
-        if (left := left - 1) < 0:
-            os._exit(9)
-        return real(*arguments)
-    return call
-Storage.write, os.replace = dying(Storage.write), dying(os.replace)
-sync.exchange_with_player(Path(sys.argv[1]), Path(sys.argv[1]))
-"""
-
-
 def test_a_sync_killed_at_any_write_ends_with_the_same_history(player, tmp_path):
     long_log(player)
     whole = Rockbox(shutil.copytree(player.root, tmp_path / "whole"))
     sync(whole)
-    for writes in (0, 1, 2, 30, 70, 3, 90):  # at each copy of the ledger, among records, and in a fold
-        assert subprocess.run([sys.executable, "-c", KILLED, player.music, str(writes)]).returncode == 9
-        if writes == 70:
-            exports.export(player.music, SONGS[::-1])
-    assert 0 < learned(player)[0] < 300
-    sync(player)
-    assert learned(player) == learned(whole)
+    for writes in itertools.count():
+        killed = Rockbox(shutil.copytree(player.root, tmp_path / str(writes)))
+        with killed_at(writes) as kill:
+            sync(killed)
+        if not kill.happened:
+            break
+        if writes % 3 == 0:
+            exports.export(killed.music, SONGS[::-1])
+        sync(killed)
+        assert learned(killed) == learned(whole)
+    assert writes > 8
 
 
 def test_a_lost_export_gets_its_history_back_from_the_logs(player):
@@ -331,27 +323,85 @@ def test_a_lost_export_gets_its_history_back_from_the_logs(player):
     assert learned(player) == before
 
 
-def test_a_damaged_ledger_never_doubles_a_play(player):
+def ledger_of_format_1(player, version=1):
+    keys = [timed.line.key for session in read_sessions(player.folder) for timed in session]
+    data = layout.seal(struct.pack("<4sIQ", b"SGIM", version, 0) + b"".join(struct.pack("<QI", key, 0) for key in keys))
+    copies = [player.music / ".segue" / f"imported.{copy}" for copy in (0, 1)]
+    for copy in copies:
+        copy.write_bytes(data)
+    return copies
+
+
+@pytest.mark.parametrize("damaged", [0, 1, 2])
+def test_lines_in_a_ledger_of_format_1_are_not_imported_again(player, damaged):
     player.play(A)
-    sync(player)
-    first, second = (player.music / ".segue" / f"imported.{copy}" for copy in (0, 1))
-    first.write_bytes(b"SGIM")
-    player.play(B)
-    assert sync(player) == Imported(plays=1)
-    for copy in (first, second):
+    copies = ledger_of_format_1(player)
+    for copy in copies[:damaged]:
         copy.write_bytes(copy.read_bytes()[:-1])
-    assert sync(player) == Imported(left_out={UNSURE: 2})
+    player.play(B)
+    assert sync(player) == (Imported(plays=1) if damaged < 2 else Imported(left_out={UNSURE: 2}))
+    assert not any(copy.exists() for copy in copies)
     player.play(C)
     assert sync(player) == Imported(plays=1)
 
 
 def test_a_later_segues_ledger_is_refused_and_kept(player):
-    sync(player)
-    ledger = player.music / ".segue" / "imported.0"
-    ledger.write_bytes(later := layout.seal(b"SGIM\2" + ledger.read_bytes()[5:-4]))
+    ledger = ledger_of_format_1(player, version=2)[0]
     with pytest.raises(segue.NewerFormatError, match=r"imported\.0"):
         sync(player)
-    assert ledger.read_bytes() == later
+    assert ledger.exists()
+
+
+@pytest.mark.parametrize("folder", ["/Podcasts", "/Music/Deleted", "/<microSD1>/Podcasts"])
+def test_a_file_elsewhere_is_not_taken_for_its_namesake(tmp_path, folder):
+    player = Rockbox(tmp_path)
+    exports.export(player.music, [replace(A, path="0001.mp3"), replace(B, path="Show/0002.mp3"), C])
+    (tmp_path / "Podcasts").mkdir()
+    player.play(A, 5, path=f"{folder}/0001.mp3")
+    player.play(B, 5, path=f"{folder}/Show/0002.mp3")
+    player.play(A, path="/mnt/sd/Music/0001.mp3")  # the same drive, mounted elsewhere
+    player.play(B, path="/Its Old Name/Show/0002.mp3")
+    assert sum(sync(player).left_out.values()) == 2
+    assert history(player) == [(A.id, "played"), (B.id, "played")]
+
+
+def test_two_libraries_on_one_player_each_take_their_own_lines(player, tmp_path):
+    card = exports.export(tmp_path / "card" / "Songs", [exports.details(100)])
+    player.play(A)
+    player.play(exports.details(100), path=f"/<microSD1>/Songs/{exports.details(100).path}")
+    with desktop_journal() as journal:
+        assert sync(player, journal=journal) == Imported(plays=1, left_out={ELSEWHERE: 1})
+        assert exchange_with_player(card, card, rockbox=player.root, journal=journal).imported == Imported(plays=1)
+
+
+def test_previous_says_nothing_of_the_songs_that_it_passes(player):
+    for song, seconds in [(A, None), (B, 1), (A, None), (B, None), (C, None), (D, 2), (C, 1), (B, None)]:
+        player.play(song, seconds)
+    player.play(D, 20)  # too late for Previous, so this is a skip in a list that has B twice
+    player.play(B)
+    sync(player)
+    assert [pair for pair in history(player) if "skip" in pair[1] or pair[1] == "heard"] == [(D.id, "early skip")]
+    assert history(player)[:2] == [(A.id, "played"), (A.id, "replayed")]
+
+
+@pytest.mark.parametrize("clock", [True, False])
+@pytest.mark.parametrize("first", ["both", "the log", "the plugin"])
+def test_a_play_that_the_plugin_and_the_log_both_saw_counts_once(tmp_path, clock, first):
+    player = make_player(tmp_path, clock=clock)
+    heard = [(song, player.line(song), int(player.now + 2) * clock) for song in (A, B, A)]
+
+    def record():
+        with plugin(player) as card:
+            for song, _, when in heard[:2]:  # it was not running for the last
+                card.note(song.id - 1, "played", when)
+
+    steps = [lambda: player.write("".join(line for _, line, _ in heard)), record]
+    for step in steps[:: -1 if first == "the plugin" else 1]:
+        step()
+        if first != "both":
+            sync(player)
+    sync(player)
+    assert learned(player) == (3, {A.id: 12, B.id: 6})
 
 
 def test_what_was_forgotten_is_not_imported_again(player):

@@ -95,7 +95,7 @@ def test_sync_skip_and_sync_again(tmp_path):
     assert "Would import 7 plays and 7 skips." in segue_sync(desktop, "--to", player.music, "--playlists", "--dry-run")
     assert snapshot(player.root) == before
     assert "Imported 7 plays and 7 skips." in segue_sync(desktop, "--to", player.music, "--playlists")
-    assert snapshot(player.folder).items() <= before.items()
+    assert snapshot(player.folder)[player.log] == before[player.log]
     second = mixed()
     assert second.keys() == first.keys()
     assert not {f"/Music/{song.path}" for song in by_genre["Metal"][:7]} & {

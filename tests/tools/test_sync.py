@@ -42,6 +42,7 @@ def test_a_first_sync_tells_what_it_did_and_alters_no_music(tmp_path):
 
 
 def test_a_second_sync_writes_nothing(folder, segue_home):
+    assert "Merged the history: 1 event taken" in run("sync", folder)  # the ban
     before = snapshot(folder, segue_home)
     assert run("sync", folder).splitlines() == ["6 songs: nothing has changed.", f"{folder / '.segue'} is up to date."]
     assert snapshot(folder, segue_home) == before
@@ -124,11 +125,11 @@ def test_renumbered_tracks_keep_their_own_histories(folder):
 def test_a_copy_is_a_new_song_and_a_new_rip_is_not(folder):
     shutil.copy(folder / "0.flac", folder / "0 copy.flac")
     assert sync(folder).scan.analysed == 0
-    assert banned(folder) == ["0.flac"]
+    assert banned(folder) == ["0 copy.flac", "0.flac"]
     music.convert(folder / "0.flac", folder / "0.mp3")
     (folder / "0.flac").unlink()
     assert sync(folder).scan.analysed == 1
-    assert banned(folder) == ["0.mp3"]
+    assert banned(folder) == ["0 copy.flac", "0.mp3"]
 
 
 def test_a_song_that_comes_back_is_remembered(folder, tmp_path):
@@ -169,7 +170,7 @@ def test_two_exports_each_keep_the_id_that_they_knew(folder, tmp_path):
         library.history.ban(library.add("6.flac"))
     sync(folder)
     sync(folder, index=index)
-    assert (banned(folder), banned(index)) == (["0.flac", "6.flac"], ["6.flac"])
+    assert (banned(folder), banned(index)) == (["0.flac", "6.flac"], ["0.flac", "6.flac"])
 
 
 def test_a_lost_desktop_is_rebuilt_with_every_id(folder, segue_home):
@@ -186,7 +187,7 @@ def test_a_lost_desktop_is_rebuilt_with_every_id(folder, segue_home):
     before["moved meanwhile.flac"] = before.pop("2.flac")
     sync(folder)
     assert ids(folder) == before
-    assert banned(folder) == ["was 0.flac"]
+    assert banned(folder) == ["a copy.flac", "was 0.flac"]
 
 
 def test_an_unmounted_share_is_refused_and_nothing_is_forgotten(folder, tmp_path, segue_home):
@@ -253,8 +254,8 @@ def test_a_desktop_file_names_its_transcode_on_the_player(tmp_path):
     run("sync", desktop, "--to", player, "--jobs", "1")
     run("ban", desktop / "1.flac")
     assert banned(player) == ["1.mp3"]
-    assert "is not on the player" in run("similar", desktop / "3.flac", status=1)
+    assert "is not on the player" in run("similar", desktop / "3.flac", "--library", player, status=1)
     run("history", "forget", desktop / "1.flac")
     assert banned(player) == []
     player.rename(tmp_path / "unplugged")
-    assert "Plug that player in" in run("history", status=1)
+    assert "forgotten" in run("history")

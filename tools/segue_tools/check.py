@@ -5,10 +5,13 @@ from pathlib import Path
 
 import segue
 from segue.errors import SegueError
+from segue.layout import FOLDER
 from segue.verify import verify
 from segue_tools import home
 from segue_tools.catalogue.recordings import copies_among
 from segue_tools.catalogue.store import Catalogue, Survey, edit_catalogue
+from segue_tools.history.journal import NAME as JOURNAL
+from segue_tools.history.journal import Journal, desktop_journal
 from segue_tools.labels.sets import load_choices
 from segue_tools.messages import QUIET, Progress
 from segue_tools.train.stored import load_model
@@ -41,6 +44,7 @@ def check(music: Path | None = None, folder: Path | None = None, progress: Progr
     if not damage:
         with segue.open(folder) as library:
             exported = len(library)
+    damage += _journal_damage(folder)
     if not home.state_folder(music).exists():
         return CheckReport(music, folder, exported, None, 0, Survey(), damage, [])
     with edit_catalogue(music, progress) as catalogue:
@@ -48,6 +52,16 @@ def check(music: Path | None = None, folder: Path | None = None, progress: Progr
     copies = [[catalogue.songs[row].path for row in rows] for rows in copies_among(catalogue.songs)]
     songs = len(catalogue.songs)
     return CheckReport(music, folder, exported, catalogue.state, songs, catalogue.survey, damage, sorted(copies))
+
+
+def _journal_damage(folder: Path) -> list[str]:
+    """List the damage to the desktop's journal and to an export's copy, which a sync reads only if it differs."""
+    with desktop_journal() as ours:
+        copy = Journal(folder / FOLDER / JOURNAL)
+        damaged = [journal.path for journal in (ours, copy) if journal.is_damaged]
+        if copy.path in damaged:
+            copy.flag_for_mending()
+    return [f"{path} is damaged. Run `segue sync` to restore it from the other copies." for path in damaged]
 
 
 def _desktop_damage(catalogue: Catalogue) -> list[str]:

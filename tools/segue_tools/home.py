@@ -69,6 +69,11 @@ def synced_into(folder: Path) -> Synced | None:
     return next((synced for synced in all_synced() if synced.folder == folder.resolve()), None)
 
 
+def is_player(folder: Path) -> bool:
+    """Tell whether a folder was ever synced as a player's."""
+    return any(synced.player and synced.folder == folder.resolve() for synced in all_synced())
+
+
 def choose_music(music: Path | None) -> Path:
     """Choose the music folder that a command means: the one given, the one exported into it, or the last synced."""
     if music is not None:
@@ -88,11 +93,13 @@ def all_synced() -> Iterator[Synced]:
         return  # only defaults are lost, and the next sync writes the file again
 
 
-def remember(synced: Synced) -> None:
+def remember(synced: Synced, *, as_latest: bool = True) -> None:
+    """Note an export. Unless `as_latest`, it is noted only if it is new, and then after all the others."""
     from filelock import FileLock
 
     with FileLock(home() / f"{_SYNCED}.lock"):  # syncs of two libraries may end together
-        if last_synced() != synced:
-            latest_first = [synced, *(other for other in all_synced() if other != synced)]
+        if last_synced() != synced and (as_latest or synced not in all_synced()):
+            others = [other for other in all_synced() if other != synced]
+            latest_first = [synced, *others] if as_latest else [*others, synced]
             records = [{"music": str(s.music), "folder": str(s.folder), "player": s.player} for s in latest_first]
             replace_file(home() / _SYNCED, json.dumps(records, indent=1).encode())

@@ -8,6 +8,7 @@ from segue_tools.catalogue.scan import ScanReport
 from segue_tools.catalogue.store import LeftOut
 from segue_tools.check import CheckReport
 from segue_tools.export.update import ExportReport, fallback_folder
+from segue_tools.history.merge import Merged
 from segue_tools.home import Synced
 from segue_tools.messages import first_of, some
 from segue_tools.sync import SyncReport
@@ -35,6 +36,8 @@ def of_sync(report: SyncReport) -> Iterator[str]:
         yield of_training(report.training)
     if report.export:
         yield from _of_export(report.export, report.synced, report.dry_run)
+    if report.history:
+        yield from _of_history(report.history, report.synced, report.dry_run)
     if report.finished:
         yield from report.finished.lines()
     if report.export and report.scan and report.scan.new == report.scan.songs and not report.dry_run:
@@ -51,6 +54,21 @@ def _of_export(export: ExportReport, synced: Synced, dry_run: bool) -> Iterator[
         yield f"{'Would export' if dry_run else 'Exported'} {some(export.songs, 'song')} to {where}."
     else:
         yield f"{where} is up to date."
+
+
+def _of_history(merged: Merged, synced: Synced, dry_run: bool) -> Iterator[str]:
+    if merged.found != "whole":
+        state = "was damaged" if merged.found == "damaged" else "had been deleted or replaced"
+        restored = f"{'would be' if dry_run else 'has been'} restored from the journal"
+        lost = " Anything recorded only there since its last sync is lost." if merged.may_be_lost else ""
+        yield f"The history in {synced.folder / FOLDER} {state}, and {restored}.{lost}"
+    if merged.journal_damaged:
+        yield "The desktop's journal was damaged. Each sync restores what that export has of it."
+    if merged.taken or (merged.given and merged.found == "whole"):
+        took = f"{some(merged.taken, 'event')} taken from {synced.folder}"
+        yield f"{'Would merge' if dry_run else 'Merged'} the history: {took}, and {merged.given:,} given to it."
+    if merged.as_totals:
+        yield f"{some(merged.as_totals, 'event')} there had no room in a diary, and are kept only as totals."
 
 
 def of_scan(report: ScanReport) -> Iterator[str]:

@@ -1,20 +1,22 @@
-"""A sync's steps in order, under the library's lock: scan, train, export, take in plays, and write mixes.
+"""A sync's steps in order, under the library's lock: scan, train, merge the history, export, and write mixes.
 
 Each is done only as far as something has changed.
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import segue
+from segue.analysis.model import Model
 from segue.errors import SegueError
 from segue.layout import FOLDER
 from segue_tools import home
 from segue_tools.catalogue.cache import DamagedCacheError
 from segue_tools.catalogue.scan import ScanReport, scan
-from segue_tools.catalogue.store import Catalogue, edit_catalogue, follow_move, require_songs
+from segue_tools.catalogue.store import Catalogue, edit_catalogue, follow_move, read_catalogue, require_songs
 from segue_tools.catalogue.values import song_values
 from segue_tools.catalogue.walk import require_folder
 from segue_tools.export.history import known_ids, last_generation
@@ -28,17 +30,25 @@ from segue_tools.export.update import (
 )
 from segue_tools.export.write import copy_of_export
 from segue_tools.files import writing_in
+from segue_tools.history.catalogued import note_catalogue
+from segue_tools.history.format_1 import drop_ledger
+from segue_tools.history.journal import NAME as JOURNAL
+from segue_tools.history.journal import Journal, desktop_journal
+from segue_tools.history.merge import Merged, merge, merge_each
 from segue_tools.home import Synced
 from segue_tools.messages import QUIET, Progress
-from segue_tools.players.drive import find_drive
+from segue_tools.players.drive import ROCKBOX, Drive, find_drive
 from segue_tools.players.matching import songs_on
 from segue_tools.players.mixes import has_saved_mixes, write_mixes
 from segue_tools.players.more_like_this import check_more_like_this, update_more_like_this
 from segue_tools.players.playlist_files import Mixes, check_mixes
-from segue_tools.players.plays import import_plays
-from segue_tools.players.report import Finished, Matched
+from segue_tools.players.plays import logged_events
+from segue_tools.players.report import Finished, Imported, Matched
 from segue_tools.teach.lesson import Taught, load_lesson, update_lesson
 from segue_tools.train.stored import TrainingReport, load_model, update_model
+
+if TYPE_CHECKING:
+    from segue_tools.history.imports import ImportReport
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,7 @@ class SyncReport:
     training: TrainingReport | None = None
     export: ExportReport | None = None
     finished: Finished | None = None
+    history: Merged | None = None
 
 
 def sync(
@@ -85,11 +96,17 @@ def sync(
         scanned = scan(catalogue, jobs=jobs, retry=retry, progress=progress)
         if not catalogue.songs:
             return SyncReport(synced, dry_run, scanned)
+        whole = None if dry_run else _whole_library_beside(catalogue, synced)
         known = known_ids(synced.folder)
         contents, matched = _choose_contents(catalogue, synced, known, jobs, progress)
         model, trained = update_model(catalogue, progress=progress)
-        with copy_of_export(synced.folder) if dry_run else nullcontext() as stand_in:
+        with (
+            copy_of_export(synced.folder) if dry_run else nullcontext() as stand_in,
+            _merging(catalogue, synced, drive, stand_in) as (journal, merged),
+        ):
             exported = update_export(catalogue, contents, model, synced, progress, stand_in=stand_in)
+            if whole:
+                _export_beside(catalogue, *whole, model, journal, progress)
             if not dry_run:
                 home.remember(synced)
             with writing_in((mixes and mixes.folder) or synced.folder):
@@ -101,9 +118,10 @@ def sync(
                     rockbox=rockbox,
                     mixes=mixes,
                     more_like_this=more_like_this,
+                    journal=journal,
                     stand_in=stand_in,
                 )
-        return SyncReport(synced, dry_run, scanned, matched, trained, exported, finished)
+        return SyncReport(synced, dry_run, scanned, matched, trained, exported, finished, merged)
 
     with _working_on(music, progress) as catalogue:
         catalogue = follow_move(catalogue, progress)
@@ -143,9 +161,82 @@ def export_again(
     with _working_on(music, progress) as catalogue:
         model = load_model(require_songs(catalogue))
         contents, matched = _choose_contents(catalogue, synced, known_ids(synced.folder), None, progress)
-        exported = update_export(catalogue, contents, model, synced, progress)
-        home.remember(synced)
-        return SyncReport(synced, matched=matched, export=exported)
+        with _merging(catalogue, synced, find_drive(synced.folder)) as (_, merged):
+            exported = update_export(catalogue, contents, model, synced, progress)
+            home.remember(synced)
+        return SyncReport(synced, matched=matched, export=exported, history=merged)
+
+
+@contextmanager
+def _merging(
+    catalogue: Catalogue, synced: Synced, drive: Drive | None, stand_in: Path | None = None
+) -> Iterator[tuple[Journal, Merged]]:
+    """Merge the desktop's journal with every export in reach, before the block exports to one of them and after.
+
+    With a `stand_in`, nothing else is written.
+    """
+    known = list(home.all_synced())
+    others = [it for it in dict.fromkeys([catalogue.music, *(it.folder for it in known)]) if it != synced.folder]
+    is_player = synced.player or home.is_player(synced.folder)
+    rockbox = drive.root / ROCKBOX if drive and drive.runs_rockbox else None
+    with desktop_journal(in_memory=bool(stand_in)) as journal:
+
+        def merge_it() -> Merged:
+            with writing_in(synced.folder):
+                folder = stand_in or synced.folder
+                return merge(folder, journal, rockbox=rockbox, player=is_player, dry_run=bool(stand_in))
+
+        note_catalogue(journal, catalogue)
+        merge_each([] if stand_in else others, journal, give=False)
+        merged = merge_it()
+        is_new = all(it.folder != synced.folder for it in known)
+        yield journal, replace(merged, found="whole") if is_new and merged.found == "missing" else merged
+        merge_it()
+        merge_each([] if stand_in else others, journal)
+
+
+def _whole_library_beside(catalogue: Catalogue, synced: Synced) -> tuple[Synced, Contents] | None:
+    """Choose the export of the whole library that a player's sync keeps fresh, for commands to use when it is away.
+
+    That is the library's own if it has one, and else one in the desktop's state.
+    """
+    if not synced.player:
+        return None
+    whole = Synced(synced.music, fallback_folder(synced.music))
+    if own := home.library_export(synced.music):
+        with suppress(SegueError):  # read-only now, or a later Segue's
+            last_generation(own.folder / FOLDER)
+            whole = choose_destination(synced.music, index=own.folder)
+    return whole, whole_library(catalogue, known_ids(whole.folder), whole.folder)
+
+
+def _export_beside(
+    catalogue: Catalogue, whole: Synced, contents: Contents, model: Model, journal: Journal, progress: Progress
+) -> None:
+    update_export(catalogue, contents, model, whole, progress)
+    merge(whole.folder, journal)
+    home.remember(whole, as_latest=False)
+
+
+def import_history(file: Path, library: Path | None = None) -> "ImportReport":
+    """Take a backup or a listener's past into the journal, and on to every export in reach."""
+    from segue_tools.history.backup import Backup
+    from segue_tools.history.imports import read_import, restore, take_in
+    from segue_tools.history.verdicts import changing
+
+    found = read_import(file)
+    if isinstance(found, Backup):
+        catalogue = Catalogue(home.choose_music(library)) if library or home.last_synced() else None
+        with changing(None) as change:
+            return restore(found, change.journal, catalogue)
+    catalogue = read_catalogue(library)
+    with changing(None) as change:
+        report = take_in(found, change.journal, catalogue)
+    if report.new["rating"] and (whole := home.library_export(catalogue.music)):  # stars lie in the profiles
+        with _working_on(catalogue.music, QUIET) as catalogue, desktop_journal() as journal:
+            contents = whole_library(catalogue, known_ids(whole.folder), whole.folder)
+            _export_beside(catalogue, whole, contents, load_model(catalogue), journal, QUIET)
+    return report
 
 
 @contextmanager
@@ -163,6 +254,7 @@ def exchange_with_player(
     rockbox: Path | None = None,
     mixes: Mixes | None = None,
     more_like_this: bool | None = None,
+    journal: Journal | None = None,
     stand_in: Path | None = None,
 ) -> Finished:
     """Take in the player's plays, and write its mixes.
@@ -170,6 +262,7 @@ def exchange_with_player(
     `folder` holds `.segue/`, and its songs are in `music`. `former_ids` are `known_ids` from before the export.
     `more_like_this` installs Rockbox's script or removes it; with None, one that is there is kept fresh.
 
+    The plays go into the export's copy of the journal, and into `journal` if there is one.
     With a `stand_in` from `copy_of_export`, nothing else is written.
     """
     typed, music, dry_run = music, music.resolve(), stand_in is not None
@@ -178,7 +271,7 @@ def exchange_with_player(
     if not (drive or gets_mixes):
         return Finished(dry_run, logging="no log" if to_player else None)
     with segue.open(stand_in or folder) as library:
-        imported = import_plays(library, music, drive, former_ids or {}) if drive else None
+        imported = _import_plays(library, music, drive, former_ids or {}, journal) if drive else None
         mixed = script = None
         if gets_mixes:
             mixed = write_mixes(library, mixes, folder, typed, drive, to_player=to_player, dry_run=dry_run)
@@ -188,6 +281,20 @@ def exchange_with_player(
         is_off = drive.runs_rockbox and not drive.is_logging
         return Finished(dry_run, "off" if is_off else "on", imported, mixed, script)
     return Finished(dry_run, "no log" if to_player else None, None, mixed)
+
+
+def _import_plays(
+    library: segue.Library, music: Path, drive: Drive, former_ids: Mapping[str, int], journal: Journal | None
+) -> Imported:
+    folder = Path(library.folder)
+    if not journal:
+        merge(folder)
+    known = (journal or Journal(folder / FOLDER / JOURNAL)).events
+    events, imported = logged_events(library, music, drive, former_ids, known)
+    if len(events):
+        merge(folder, journal, news=events)
+        drop_ledger(folder / FOLDER, even_if_damaged=True)
+    return imported
 
 
 def learn_and_export(music: Path, progress: Progress = QUIET) -> Taught:
@@ -216,5 +323,5 @@ def _choose_contents(
 ) -> tuple[Contents, Matched | None]:
     """Choose the songs of an export: those that a player holds, or else the whole library."""
     if not synced.player:
-        return whole_library(catalogue, known), None
+        return whole_library(catalogue, known, synced.folder), None
     return songs_on(synced.folder, catalogue, jobs=jobs, progress=progress)

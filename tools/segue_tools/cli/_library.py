@@ -1,6 +1,8 @@
 """Which library, and which of its songs, a command means."""
 
 import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import click
@@ -13,12 +15,37 @@ library_option = click.option(
     "--library",
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="The folder that holds .segue/. By default the one that holds SONG, else the last one synced.",
+    help="The folder that holds .segue/. By default the one that holds SONG, else the library last synced.",
 )
 
 
-def open_library(library: Path | None, song: str | None = None) -> segue.Library:
-    return segue.open(library_folder(library, song))
+def open_library(library: Path | None, song: str | None = None, *, output: Path | None = None) -> segue.Library:
+    """Open the export that a command means. A playlist whose `output` is on a player is made from that player's."""
+    folder = library_folder(library, song)
+    if output and not library:
+        from segue_tools.players.drive import is_on_player
+
+        folder = next((player for player, music in _players(folder) if is_on_player(output, player, music)), folder)
+    return segue.open(folder)
+
+
+@contextmanager
+def open_with_players(library: Path | None, song: str | None = None) -> Iterator[list[segue.Library]]:
+    """Open the export that a command means, and then those of its plugged-in players, which may have other songs."""
+    with ExitStack() as stack:
+        libraries = [stack.enter_context(open_library(library, song))]
+        for player, _ in _players(Path(libraries[0].folder)):
+            with suppress(segue.LibraryError):
+                libraries.append(stack.enter_context(segue.open(player)))
+        yield libraries
+
+
+def _players(folder: Path) -> list[tuple[Path, Path]]:
+    """List the other plugged-in players of the library that was exported to `folder`, each with the library's music."""
+    from segue_tools import home
+
+    exports = home.exports_of(synced.music) if (synced := home.synced_into(folder)) else []
+    return [(it.folder, it.music) for it in exports if it.player and it != synced and it.is_reachable]
 
 
 def library_folder(library: Path | None, song: str | None = None) -> Path:
@@ -34,13 +61,15 @@ def library_folder(library: Path | None, song: str | None = None) -> Path:
     for folder in places:
         if folder == holder:
             return folder
-        if synced := home.synced_from(folder):
+        if synced := home.library_export(folder) or home.synced_from(folder):
             return synced.folder
     if library:
         return library
     last = next(filter(None, map(home.last_synced, [*places, None])), None)
     if not last:
         raise segue.LibraryError("No library has been synced here. Run `segue sync MUSIC`, or name one with --library.")
+    if whole := home.library_export(last.music):
+        return whole.folder
     if last.player and not os.path.isdir(last.folder / FOLDER):
         raise segue.LibraryError(f"The last sync was to {last.folder}. Plug that player in, or use --library.")
     return last.folder

@@ -1,32 +1,124 @@
-"""The shape that `segue love` and `segue ban` share."""
+"""What `segue love`, `segue ban` and `segue history forget` share: choosing songs, and saying where the word went."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
-from segue import History, Song
-from segue_tools.cli._library import find_song, library_option, open_library
+from segue import Library, Selection, Song, SongNotFoundError
+from segue.errors import AmbiguousNameError
+from segue.lookup import relative_to
+from segue.rules import selected
+from segue.text import plain
+from segue_tools import home
+from segue_tools.cli._library import find_song, library_option, open_with_players
 from segue_tools.cli._options import playing_option, playing_song
 from segue_tools.cli._output import json_option, print_json, song_json, song_line
+from segue_tools.messages import some
+
+artist_option = click.option("--artist", metavar="NAME", help="Every song by an artist.")
+album_option = click.option("--album", metavar="NAME", help="Every song on an album; with --artist, on theirs.")
+
+_NAMED = 10  # songs
 
 
-def verdict_command(give: Callable[[History, Song], None], done: str, description: str) -> click.Command:
-    @click.command(give.__name__, help=description)
-    @click.argument("song", nargs=-1)
+def verdict_command(name: str, done: str, description: str) -> click.Command:
+    """Make a command that gives songs the reaction `done`."""
+
+    @click.command(name, help=description)
+    @click.argument("song", metavar="[SONG|FOLDER]", nargs=-1)
+    @artist_option
+    @album_option
     @playing_option
     @library_option
     @json_option
-    def command(song: tuple[str, ...], playing: bool, library: Path | None, as_json: bool) -> None:
-        name = " ".join(song)
-        if bool(name) == playing:
-            raise click.UsageError("Give either a SONG or --playing.")
-        with open_library(library, name) as songs:
-            found = playing_song(songs) if playing else find_song(songs, name)
-            give(songs.history, found)
+    def command(
+        song: tuple[str, ...], artist: str | None, album: str | None, playing: bool, library: Path | None, as_json: bool
+    ) -> None:
+        from segue_tools.history.events import Kind
+        from segue_tools.history.verdicts import changing, react
+
+        words = " ".join(song)
+        if bool(words) + playing + bool(artist or album) != 1:
+            raise click.UsageError("Give one of these: a SONG, a FOLDER, --artist or --album, or --playing.")
+        with open_with_players(library, words) as libraries:
+            songs = [playing_song(libraries[0])] if playing else choose_songs(libraries, words, artist, album)
+            with changing(Path(libraries[0].folder)) as change:
+                react(change.journal, Kind[done.upper()], [song.id for song in songs])
         if as_json:
-            print_json({done.lower(): song_json(found)})
+            print_json({done: song_json(songs[0]), "songs": list(map(song_json, songs))})
         else:
-            click.echo(f"{done} {song_line(found)}")
+            click.echo(f"{done.capitalize()} {songs_lines(songs)}")
+            tell_who_is_away(change.away, libraries[0])
 
     return command
+
+
+def choose_songs(libraries: Sequence[Library], name: str, artist: str | None, album: str | None) -> list[Song]:
+    """Choose one file of each recording that is meant.
+
+    A single song is sought on a player only if the library lacks it; an artist, an album or a folder on them all.
+    """
+    is_group = bool(artist or album) or os.path.isdir(name)
+    songs: list[Song] = []
+    refusals = []
+    for library in libraries:
+        try:
+            found = _group(library, name, artist, album) if is_group else _named(library, name)
+        except SongNotFoundError as error:
+            if isinstance(error, AmbiguousNameError) and not songs:  # a player that has only one settles nothing
+                raise
+            refusals.append(error)
+            continue
+        names = {(song.artist, song.album if album else "") for song in songs}  # "Queen" is not "Queen Latifah" there
+        songs += (it for it in found if not names or name or (it.artist, it.album if album else "") in names)
+        if songs and not is_group:
+            break
+    if not songs:
+        raise refusals[0]
+    firsts: dict[int, Song] = {}
+    for song in songs:
+        firsts.setdefault(song.recording, song)
+    return list(firsts.values())
+
+
+def _named(library: Library, name: str) -> list[Song]:
+    with suppress(SongNotFoundError):
+        return library.find_all(name)
+    return [find_song(library, name)]
+
+
+def _group(library: Library, folder: str, artist: str | None, album: str | None) -> list[Song]:
+    by_artist = library.by_artist(artist) if artist else []
+    if not album and artist:
+        return by_artist
+    if album:
+        songs = library.on_album(album, artist or "")
+        if artist and {song.recording for song in by_artist}.isdisjoint(song.recording for song in songs):
+            raise SongNotFoundError(f'No album by "{artist}" matches "{album}".')
+        return songs
+    is_inside = relative_to(library.music, folder) is not None
+    if not (songs := selected(library, Selection(folders=[os.path.abspath(folder)])) if is_inside else []):
+        raise SongNotFoundError(f"{folder} holds no song of this library. If it is new, run `segue sync`.")
+    return songs
+
+
+def songs_lines(songs: Sequence[Song]) -> str:
+    if len(songs) == 1:
+        return song_line(songs[0])
+    more = [f"and {len(songs) - _NAMED:,} more"] if len(songs) > _NAMED + 1 else []
+    named = map(song_line, songs[:_NAMED] if more else songs)
+    return "\n  ".join([f"{some(len(songs), 'song')}:", *named, *more])
+
+
+def tell_who_is_away(away: Sequence[Path], library: Library) -> None:
+    """Name this library's exports that a change could not reach."""
+    folder = Path(library.folder).resolve()
+    synced = home.synced_into(folder)
+    theirs = (
+        [folder, *(other.folder for other in home.exports_of(synced.music) if other.player)] if synced else [folder]
+    )
+    if waiting := [str(each) for each in dict.fromkeys(theirs) if each in away]:
+        click.echo(plain(f"It reaches {' and '.join(waiting)} at the next sync."), err=True)

@@ -1,17 +1,18 @@
 """`segue ban`."""
 
-from segue import History
 from segue_tools.cli._verdict import verdict_command
 
 command = verdict_command(
-    History.ban,
-    "Banned",
-    """Never pick SONG for a radio or a playlist.
+    "ban",
+    "banned",
+    """Never pick a song for a radio or a playlist, on any player.
 
-    `segue history forget SONG` lifts the ban.
+    It covers every copy of the song. `segue history undo` takes it back, as does `segue history forget SONG`.
 
     \b
-    Example:
+    Examples:
       segue ban miles so what
+      segue ban --artist "kenny g"
+      segue ban ~/Music/Kids
     """,
 )

@@ -1,15 +1,15 @@
 """`segue love`."""
 
-from segue import History
 from segue_tools.cli._verdict import verdict_command
 
 command = verdict_command(
-    History.love,
-    "Loved",
-    """Play SONG more often. This lifts a ban.
+    "love",
+    "loved",
+    """Play a song more often, on every player. This lifts a ban.
 
     \b
-    Example:
+    Examples:
       segue love miles so what
+      segue love --album "kind of blue"
     """,
 )

@@ -83,7 +83,7 @@ def command(
         raise click.UsageError(f"Name the playlist {plain(output.stem)}.m3u8, so that players know it.")
     if output and output.exists() and not force:
         raise SegueError(f"{output} exists. Choose another name, or replace it with --force.")
-    with open_library(library, seeds[0] if seeds else next(iter(options["within"]), None)) as songs:
+    with open_library(library, seeds[0] if seeds else next(iter(options["within"]), None), output=output) as songs:
         current = [playing_song(songs)] if playing else []
         starts, places = _read_seeds(songs, seeds)
         if end and (len({*current, *starts}) + bool(mood) != 1 or places or artist or album):

@@ -123,6 +123,7 @@ class SongsFile:
     header: SongsHeader  # but for its generation, which is known only at the commit
     body: bytes
     ids: NDArray[np.uint64]  # in the file's order
+    originals: Mapping[int, int]  # each copy's best file, by number
 
     def to_bytes(self, generation: int) -> bytes:
         return layout.pack_header(self.header._replace(generation=generation)) + self.body
@@ -161,7 +162,7 @@ def build_songs(songs: Sequence[Details], sound: Sounds, about: bytes, reach: in
     path_keys = np.array([layout.path_key(song.path) for song in songs], np.uint32)
     tables = [cell_records, profiles, offsets.astype("<u4"), _index(path_keys, "<u4"), _index(ids, "<u8")]
     body = b"".join([about, *(table.tobytes() for table in tables), *genres, lists, *names])
-    return SongsFile(header._replace(size=int(offsets[-1])), body, ids)
+    return SongsFile(header._replace(size=int(offsets[-1])), body, ids, originals)
 
 
 def _link_copies(songs: list[Details]) -> tuple[list[Details], dict[int, int]]:

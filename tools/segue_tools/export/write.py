@@ -14,8 +14,10 @@ from segue import commit, layout
 from segue.details import Details
 from segue.errors import SegueError
 from segue.layout import Head
-from segue_tools.export.history import build_history, last_generation, remembered, slots_by_age
+from segue_tools.export.history import last_generation
 from segue_tools.export.songs import Sounds, build_songs
+from segue_tools.history.merge import next_history
+from segue_tools.history.standing import Songs
 
 
 def write_export(
@@ -29,7 +31,7 @@ def write_export(
     music: Path | None = None,
     reach: int | None = None,
 ) -> None:
-    """Write `folder/.segue/`, carrying its history over. Until the last write, readers get the export before.
+    """Write `folder/.segue/`, with a history made from its journal. Until the commit, readers get the export before.
 
     `music` is where the songs' paths start, if not at `folder`. `reach` overrides how many songs a search reads.
     """
@@ -39,30 +41,27 @@ def write_export(
     about = layout.pack_about(list(groups), os.path.abspath(music) if music else "")
     built = build_songs(songs, sound, about, reach)
     directory.mkdir(parents=True, exist_ok=True)
+    numbered = Songs.with_room(built.ids, built.originals)
+    recordings = [(song.id, song.recording) for song in songs if song.recording]
     with contextlib.closing(commit.WriteLock(str(directory))) as lock, lock:
         generation = last_generation(directory) + 1
-        live, idle = slots_by_age(directory)
-        history = remembered(directory, live)
-        if history is None and (damaged := directory / layout.slot_name("history", live)).is_file():
-            shutil.copyfile(damaged, directory / "history.damaged")
-        history = history or remembered(directory, idle)  # as it stood at the last export
-        files = {
-            "history": build_history(built.ids, generation, history),
-            "songs": built.to_bytes(generation),
-            "model": model,
-            "weights": weights,
-            "added": b"",
-        }
-        for kind, data in files.items():
-            path = directory / layout.slot_name(kind, idle)
-            commit.retire(str(path))  # a reader two exports behind may still have the old file mapped
-            commit.write_at(str(path), 0, data)
-        (directory / "head").touch()
-        commit.sync_directory(str(directory))
-        head = commit.read_head(str(directory))
-        checksums = (zlib.crc32(files[kind]) for kind in ("songs", "model", "weights"))
-        new_head = Head(head.sequence + 1 if head else 1, generation, idle, 0, *checksums)
-        commit.commit(str(directory), new_head._replace(salt=int.from_bytes(os.urandom(4))))
+        with next_history(directory, numbered, recordings, generation) as (idle, history):
+            files = {"history": history, "songs": built.to_bytes(generation), "model": model, "weights": weights}
+            _commit(directory, idle, generation, {**files, "added": b""})
+
+
+def _commit(directory: Path, slot: int, generation: int, files: dict[str, bytes]) -> None:
+    """Write the idle slot's files, and then the head that makes it the live one."""
+    for kind, data in files.items():
+        path = directory / layout.slot_name(kind, slot)
+        commit.retire(str(path))  # a reader two exports behind may still have the old file mapped
+        commit.write_at(str(path), 0, data)
+    (directory / "head").touch()
+    commit.sync_directory(str(directory))
+    head = commit.read_head(str(directory))
+    checksums = (zlib.crc32(files[kind]) for kind in ("songs", "model", "weights"))
+    new_head = Head(head.sequence + 1 if head else 1, generation, slot, 0, *checksums)
+    commit.commit(str(directory), new_head._replace(salt=int.from_bytes(os.urandom(4))))
 
 
 def _check(songs: Sequence[Details], sound: Sounds, groups: Sequence[str]) -> None:

@@ -14,6 +14,7 @@ from segue import Library, Song, layout
 from segue.history import REACTIONS
 from segue.tastes import FAVOURITE_STARS
 from segue_tools.clusters import Rows
+from segue_tools.history.listening import listening
 from segue_tools.mixes.corners import Flags, Record, place_songs
 from segue_tools.mixes.liking import DAY, Listens, Numbers, estimate_liking
 from segue_tools.mixes.names import about, name_corners
@@ -105,7 +106,9 @@ class _Mixer:
         stars = np.array([song.rating for song in self.songs])
         imported = np.clip(plays - np.bincount(listens.row, listens.kept > 0, count), 0, _MOST_IMPORTED)
         standing, loved = _BY_STARS[stars] + imported, np.zeros(count, bool)
+        soured = np.zeros(count, bool)
         for song, opinion in library.history.opinions().items():
+            soured[self.row_of[song.index]] = opinion.last_score < 0
             if opinion.loved or opinion.banned:
                 row = self.row_of[song.index]
                 standing[row] = _LOVED if opinion.loved else _BANNED
@@ -121,7 +124,7 @@ class _Mixer:
         self.days_since = (self.now - last_heard) / DAY
         self.unheard = (last_heard == 0) & (plays == 0)
         self.kept = ((plays > 0) | (standing > 0)) & (self.chance > 0.5)
-        self.favourite = loved | (stars >= FAVOURITE_STARS) | (self.kept & (plays > 1))
+        self.favourite = loved | (stars >= FAVOURITE_STARS) | (self.kept & (plays > 1) & ~soured)
         self.worth = self.chance - _TIRED * 0.5 ** (self.days_since / _TIRED_DAYS)
 
     def of_corners(self, choices: Choices) -> Iterator[Mix]:
@@ -219,32 +222,9 @@ def _alternating(first: Rows, second: Rows) -> Rows:
     return np.concatenate([first, second])[np.argsort(turns, kind="stable")]
 
 
-@dataclass(frozen=True)
-class _Listening:
-    song: Rows
-    reaction: Rows
-    time: Rows
-    plays: Rows
-    last_played: Rows
-
-
-def _listening(library: Library) -> _Listening:
-    """Take each song's score for its latest play or skip."""
-    now, plays, last = time.time(), np.zeros(len(library), np.intp), np.zeros(len(library), np.intp)
-    events = []
-    for song, opinion in library.history.opinions().items():
-        if opinion.days_since_played is not None:
-            last[song.index] = now - opinion.days_since_played * DAY
-            plays[song.index] = max(0, round(opinion.last_score / 6))
-            reaction = "played" if opinion.last_score > 0 else "early skip" if opinion.last_score else "heard"
-            events.append((last[song.index], song.index, REACTIONS.index(reaction)))
-    when, songs, reactions = np.array(sorted(events), np.intp).reshape(-1, 3).T
-    return _Listening(songs, reactions, when, plays, last)
-
-
 def _listens(library: Library, row_of: Rows, count: int) -> tuple[Listens, Numbers, Numbers]:
     """Read the latest plays and skips; and by row, the plays in all and when it was last heard."""
-    heard = _listening(library)
+    heard = listening(library)
     kept, skipped = (np.array([weights.get(each, 0) for each in REACTIONS], float) for weights in (_KEPT, _SKIPPED))
     latest = slice(-_LATEST_LISTENS, None)
     reaction = heard.reaction[latest]

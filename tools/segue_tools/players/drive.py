@@ -142,6 +142,16 @@ def path_on_player(folder: Path, drive: Drive | None) -> str:
     return volume + "".join(f"/{name}" for name in folder.relative_to(top).parts)
 
 
+def is_on_player(file: Path, folder: Path, music: Path) -> bool:
+    """Tell whether a file lies on the player whose songs, copied from `music`, are in `folder`."""
+    drive, top = find_drive(folder), _up_to_mount(folder)[-1]
+    if top in _own_disks():  # a folder that stands for a drive
+        top = drive.root if drive else folder.parent
+        if music.is_relative_to(top) or Path.home().is_relative_to(top):
+            top = folder
+    return file.resolve().is_relative_to(top)
+
+
 def rockbox_plays(path: str) -> bool:
     """Tell whether Rockbox can play a file. It goes by the name."""
     return path.lower().endswith(_PLAYABLE_SUFFIXES)

@@ -6,7 +6,6 @@ follows it tells a skip from a stop. It rotates into numbered logs, and a scrobb
 A row of a scrobbler log has artist, album, title, track, length, L or S, and time, with no path.
 """
 
-import hashlib
 import itertools
 import re
 from collections import Counter
@@ -16,6 +15,7 @@ from typing import NamedTuple
 
 from segue import Ending
 from segue.history import kernel_time
+from segue_tools.history.events import key_of
 from segue_tools.players.drive import from_rockbox
 
 CUT_OFF = "cut off"
@@ -28,6 +28,7 @@ STOP_SECONDS = 600
 _NUMBERED = re.compile(r"playback_(\d+)\.log")
 _PLAY = re.compile(r"[!@]?(\d{1,20}):(\d{1,10}):(\d{1,10}):(.+)")  # an export marks short plays and resumes
 _BOOT = "# Started Ver."
+_PREVIOUS_SECONDS = 3.5  # Rockbox's Previous goes back a song within three seconds, and later restarts this one
 _END_SECONDS = 1.5  # how far from its length a song that ended by itself may be logged
 
 
@@ -54,12 +55,7 @@ class Listen(NamedTuple):
     """One hearing of a song. It has several lines when it was stopped and resumed; the last says how far it got."""
 
     lines: tuple[Line, ...]
-    ending: Ending
-
-
-def key_of(*parts: object) -> int:
-    text = "\n".join(map(str, parts)).encode(errors="surrogateescape")
-    return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest())
+    ending: Ending  # "unplayable" also for a song that was only passed on the way back: neither says anything
 
 
 class Keys:
@@ -108,6 +104,7 @@ def read_sessions(rockbox: Path) -> list[Session]:
 def logged_listens(sessions: list[Session]) -> Iterator[Listen]:
     steps = [(timed, ending) for session in sessions for timed, ending in _endings(session)]
     lines: list[Line] = []
+    way: list[str | Credit] = []  # the songs that Previous would go back through
     for number, (timed, ending) in enumerate(steps, 1):
         lines.append(timed.line)
         following = steps[number][0].line if number < len(steps) else None
@@ -115,8 +112,17 @@ def logged_listens(sessions: list[Session]) -> Iterator[Listen]:
             if following.played >= timed.line.played:
                 continue  # resumed
             ending = "stopped"  # and begun again
+        elif ending == "skipped" and following and way[-1:] == [following.song] and _is_just_begun(timed.line):
+            ending = "unplayable"
+            way.pop()
+        else:
+            way.append(timed.line.song)
         yield Listen(tuple(lines), ending)
         lines = []
+
+
+def _is_just_begun(line: Line) -> bool:
+    return bool(line.song) and line.played <= _PREVIOUS_SECONDS
 
 
 def _endings(session: Session) -> Iterator[tuple[Timed, Ending]]:
@@ -158,7 +164,7 @@ def _parse(text: str, keys: Keys, *, has_clock: bool, whole: bool) -> Timed:
     if match := _PLAY.fullmatch(text):
         stamp, played, length = (int(number) for number in match.group(1, 2, 3))
         if length and played <= length + _END_SECONDS * 1000:
-            time = kernel_time(stamp)
+            time = int(kernel_time(stamp))
             key = keys.of(f"{stamp}:{played}:{length}:{match[4]}", timed=bool(time))
             line = Line(key, match[4], time, played / 1000, length / 1000, whole)
             return Timed(line, stamp if time or has_clock else stamp / 1000)  # without a clock: ms since boot
@@ -177,7 +183,7 @@ def read_rows(file: Path) -> list[Line]:
         if (match := _ROW.fullmatch(text)) and (whole or match[7]):  # or its time may have lost digits
             artist, album, title, length, rating, stamp, _ = match.groups()
             credit = Credit("" if artist == _UNTAGGED else artist, album, title)
-            time = kernel_time(int(stamp))
+            time = int(kernel_time(int(stamp)))
             key = keys.of(text[: match.end(6)], timed=bool(time))
             rows[key] = Line(key, credit, time, int(length) if rating == "L" else 0, int(length))
         elif text.strip() and not text.startswith("#"):

@@ -2,33 +2,31 @@
 
 A scrobbler log repeats the playback logs, so its rows count only where those are absent, or were deleted unread.
 
-The ledger says which lines have been imported. It lies in `.segue/`, so that it is kept or lost with the history. It is
-written before the plays are, and gives each line the position that the history will have once that line is in it. So
-after a kill, the history itself tells which lines are still to come.
+A play's event takes the key of its last line for its id, and every other line that was read is noted as seen. So the
+journal itself tells which lines are new, on any desktop, after a kill, and after the player has been wiped.
 """
 
 import bisect
-import calendar
 import re
-import struct
-import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from posixpath import basename
 
-from filelock import FileLock
+import numpy as np
 
-from segue import Library, Play, Song, layout
+from segue import Library, Play, Song
 from segue.analysis.identity import credit
 from segue.analysis.signature import same_length
 from segue.analysis.tags import Tags
-from segue.errors import NewerFormatError
-from segue.history import is_heard_out
+from segue.exporting import TICK_SECONDS
+from segue.history import REACTIONS, is_heard_out, reactions_to
+from segue.layout import FOLDER
 from segue.text import simplify_path
-from segue_tools.files import replace_file
+from segue_tools.history.events import MICROSECONDS, Events, Kind, Source, join, key_of, make, now
+from segue_tools.history.format_1 import has_damaged_ledger
+from segue_tools.history.recorded import rising, utc_offset
 from segue_tools.players.drive import ROCKBOX, SCROBBLER_LOGS, Drive, path_on_player
 from segue_tools.players.logs import (
     CUT_OFF,
@@ -37,7 +35,6 @@ from segue_tools.players.logs import (
     Credit,
     Line,
     Listen,
-    key_of,
     logged_listens,
     read_rows,
     read_sessions,
@@ -46,65 +43,67 @@ from segue_tools.players.logs import (
 from segue_tools.players.matching import closest, song_key
 from segue_tools.players.report import Imported
 
-_COPIES = ("imported.0", "imported.1")  # a rename on FAT can tear
-_LEDGER_MAGIC, _LEDGER_VERSION = b"SGIM", 1
-_HEADER = struct.Struct("<4sIQ")  # magic, version, when it was written
-_ENTRY = struct.Struct("<QI")  # key, position
-
-
 GONE = "not in the library (deleted or ignored)"
 ELSEWHERE = "outside the music folder"
-
-_VOLUME = re.compile(r"^/<[^/>]*>")
-
-
-_HAD_PLAYBACK_LOG = key_of("playback.log")
-
-
 UNSURE = "perhaps imported before (the record of that was damaged)"
 
+_VOLUME = re.compile(r"^/<[^/>]*>")
 _DAY = 86400  # more than any time zone explains
 _KINDS = {"early skip": "skips", "late skip": "skips", "heard": "stops", "played": "plays", "replayed": "plays"}
 
 
-@dataclass
-class Ledger:
-    positions: dict[int, int] = field(default_factory=dict)  # by key
-    read_at: int = 0  # when the logs were last imported to their end; 0 if unknown
-    damaged: bool = False
+class Seen:
+    """The lines that the journal has, and those that this import adds to them."""
+
+    def __init__(self, events: Events, music: str) -> None:
+        """`music` is the player's name for the music folder. A line left out of one may belong to another."""
+        is_read = (events["kind"] == Kind.SEEN) | np.isin(events["source"], (Source.LOG, Source.SCROBBLER_LOG))
+        keys, sources, clocks, times = (events[field][is_read].tolist() for field in ("id", "source", "value", "time"))
+        self._times: dict[int, int] = dict(zip(keys, times, strict=True))
+        self._moments = set(zip(sources, clocks, strict=True))
+        self._music = music
+        self._noted: list[tuple[int, int, int]] = []
+
+    def __contains__(self, line: Line) -> bool:
+        return line.key in self._times or key_of(self._music, line.key) in self._times
+
+    def has_copy_of(self, line: Line) -> bool:
+        """Tell whether the other kind of log had a line of the same moment. Format 1 hashed such moments."""
+        other, name = (Source.LOG, "logged") if _is_row(line) else (Source.SCROBBLER_LOG, "scrobbled")
+        return bool(line.time) and ((other, line.time) in self._moments or key_of(name, line.time) in self._times)
+
+    def time_of(self, line: Line) -> int:
+        """Look up when a line's play was taken to have been, or 0."""
+        return self._times.get(line.key, 0)
+
+    def note(self, line: Line, *, is_copy: bool = False, left_out: bool = False) -> None:
+        key = key_of(self._music, line.key) if left_out else line.key
+        self._times[key] = 0
+        self._noted.append((key, _source(line), 0 if is_copy else line.time))
+
+    def events(self) -> Events:
+        keys, sources, clocks = np.array(self._noted, np.uint64).reshape(-1, 3).T
+        return make(Kind.SEEN, keys, source=sources, value=clocks)
 
 
-def read_ledger(directory: Path, position: int) -> Ledger:
-    """Read the lines that a history at this position holds."""
-    copies = [directory / name for name in _COPIES if (directory / name).exists()]
-    for copy in copies:
-        data = copy.read_bytes()
-        if len(data) < _HEADER.size + 4 or not data.startswith(_LEDGER_MAGIC) or not layout.is_sealed(data):
-            continue
-        _, version, written = _HEADER.unpack_from(data)
-        if version > _LEDGER_VERSION:
-            raise NewerFormatError(f"A later Segue wrote {copy}. Upgrade Segue.")
-        entries = dict(_ENTRY.iter_unpack(data[_HEADER.size : -4]))
-        done = {key: at for key, at in entries.items() if at <= position}
-        return Ledger(done, written if len(done) == len(entries) else 0)
-    return Ledger(damaged=bool(copies) and position > 0)
+def _is_row(line: Line) -> bool:
+    return isinstance(line.song, Credit)
 
 
-def write_ledger(directory: Path, positions: dict[int, int], now: int) -> None:
-    entries = b"".join(_ENTRY.pack(*entry) for entry in positions.items())
-    data = layout.seal(_HEADER.pack(_LEDGER_MAGIC, _LEDGER_VERSION, now) + entries)
-    for name in _COPIES:
-        replace_file(directory / name, data)
+def _source(line: Line) -> Source:
+    return Source.SCROBBLER_LOG if _is_row(line) else Source.LOG
 
 
 class Locator:
-    def __init__(self, library: Library, music: str, former_ids: Mapping[str, int]) -> None:
+    def __init__(self, library: Library, music: str, top: Path, former_ids: Mapping[str, int]) -> None:
         """Prepare to find songs in this library.
 
-        `music` is the player's name for the music folder. `former_ids` are by the paths of the export before.
+        `music` is the player's name for the music folder, and `top` its drive. `former_ids` are by the paths of the
+        export before.
         """
         self._library = library
         self._music = simplify_path(_VOLUME.sub("", music)) + "/"
+        self._top = top
         self._former_ids = former_ids
 
     def song_of(self, line: Line) -> Song | str:
@@ -125,12 +124,26 @@ class Locator:
             before = self._former_by_path.get(inside)
             if before and (song := self._library.song_with_id(before)):
                 return song
-            if (song := self._by_folded_path.get(inside)) and (not before or same_length(song.duration, length)):
+            song = self._by_folded_path.get(inside)
+            return song if song and (not before or same_length(song.duration, length)) else None
+        for slash in re.finditer("/", path):
+            head, tail = path[: slash.end()], path[slash.end() :]
+            song = self._by_folded_path.get(tail)
+            if song and same_length(song.duration, length) and self._may_be_music(head, tail):
                 return song
-        # A player may mount the drive anywhere, and the music folder may have been renamed.
-        tails = (path[slash.end() :] for slash in re.finditer("/", path))
-        songs = filter(None, map(self._by_folded_path.get, tails))
-        return next((song for song in songs if same_length(song.duration, length)), None)
+        return None
+
+    def _may_be_music(self, folder: str, inside: str) -> bool:
+        """Tell whether a logged folder may be the music folder: mounted elsewhere, or under a name that it once had.
+
+        Neither a folder that is still on the drive nor a bare file name, such as 0001.mp3, is evidence of that.
+        """
+        is_mounted_elsewhere = self._music != "/" and folder.endswith(self._music)
+        return folder.split("/")[1] not in self._top_folders and (is_mounted_elsewhere or "/" in inside)
+
+    @cached_property
+    def _top_folders(self) -> set[str]:
+        return {simplify_path(folder.name) for folder in self._top.iterdir()}
 
     def _by_tags(self, logged: Credit, length: float) -> Song | None:
         artist, title = credit(Tags(title=logged.title, artist=logged.artist))
@@ -167,41 +180,29 @@ class Locator:
         return songs
 
 
-def gather(drive: Drive, locator: Locator, seen: dict[int, int]) -> list[Listen]:
-    """Gather all that the logs hold, oldest first.
-
-    Copies are entered in `seen`, the ledger's positions, to be known when the original has gone.
-    """
+def gather(drive: Drive, locator: Locator, seen: Seen) -> list[Listen]:
+    """Gather all that the logs hold, oldest first. Copies are noted as seen, to be known when the original has gone."""
     sessions = read_sessions(drive.root / ROCKBOX) if drive.runs_rockbox else []
     logged = list(logged_listens(sessions))
     lines = [line for listen in logged for line in listen.lines if line.song]
-    if lines:
-        seen.setdefault(_HAD_PLAYBACK_LOG, 0)
     timed = sorted((line for line in lines if line.time), key=lambda line: line.time)
     for line in timed:
-        if line.key not in seen and (position := seen.get(_moment(line, scrobbled=True))) is not None:
-            seen[line.key] = position
+        if line not in seen and seen.has_copy_of(line):
+            seen.note(line, is_copy=True)
 
     def is_copy(row: Line) -> bool:
         if not row.time:  # nothing ties it to its original
-            return _HAD_PLAYBACK_LOG in seen
-        return _moment(row, scrobbled=False) in seen or _is_among(row, timed, locator)
+            return bool(lines)
+        return seen.has_copy_of(row) or _is_among(row, timed, locator)
 
     scrobbled: list[Listen] = []
     for file in filter(Path.is_file, (drive.root / name for name in SCROBBLER_LOGS)):
         rows = read_rows(file)
-        seen |= {row.key: 0 for row in rows if row.song and row.key not in seen and is_copy(row)}
+        for row in rows:
+            if row.song and row not in seen and is_copy(row):
+                seen.note(row, is_copy=True)
         scrobbled += scrobbled_listens(rows)
     return scrobbled + logged
-
-
-def keys_of(line: Line) -> list[int]:
-    """List what the ledger must hold to know this line again, and its copy in the other kind of log."""
-    return [line.key, _moment(line, scrobbled=not isinstance(line.song, str))] if line.time else [line.key]
-
-
-def _moment(line: Line, *, scrobbled: bool) -> int:
-    return key_of("scrobbled" if scrobbled else "logged", line.time)
 
 
 def _is_among(row: Line, timed: Sequence[Line], locator: Locator) -> bool:
@@ -218,38 +219,49 @@ def _is_among(row: Line, timed: Sequence[Line], locator: Locator) -> bool:
     return any(isinstance(other, Song) and other.name == song.name for other in map(locator.song_of, following))
 
 
-def import_plays(library: Library, music: Path, drive: Drive, former_ids: Mapping[str, int]) -> Imported:
-    """Put the logs' new plays in the history.
+def logged_events(
+    library: Library, music: Path, drive: Drive, former_ids: Mapping[str, int], known: Events
+) -> tuple[Events, Imported]:
+    """Make events of the logs' lines that are not among the `known` ones, and count them.
 
     `former_ids` are the ids by path of the export before this one, for songs that have moved since they played.
     """
-    directory = Path(library.folder, layout.FOLDER)
-    locator = Locator(library, path_on_player(music, drive), former_ids)
-    with FileLock(directory / "imported.lock"):
-        start, now = library.history.position, int(time.time())
-        ledger = read_ledger(directory, start)
-        positions, these_logs = ledger.positions, key_of(*drive.fingerprint())
-        if these_logs in positions:
-            return Imported()
-        plays: list[Play] = []
-        left_out: Counter[str] = Counter()
-        for listen in gather(drive, locator, positions):
-            new, last = [line for line in listen.lines if line.key not in positions], listen.lines[-1]
-            if not new:
-                continue
-            song = UNSURE if ledger.damaged else locator.song_of(last)
-            if not isinstance(song, Song):
-                left_out[song] += len(new)
-            elif not any(_counted_in_full(line) for line in listen.lines if line.key in positions):
-                # Rockbox can be far out on the length of a VBR file, and then so is the position.
-                played = song.duration * last.played / last.length if last.length else 0
-                plays.append(Play(song, played, listen.ending, _when(last, ledger, now)))
-            for key in (key for line in new for key in keys_of(line)):
-                positions.setdefault(key, start + len(plays))
-        positions[these_logs] = start + len(plays)
-        write_ledger(directory, positions, now)
-        kinds = Counter(_KINDS[reaction] for reaction in library.history.record(plays))
-    return Imported(**kinds, left_out=dict(left_out.most_common()))
+    on_player = path_on_player(music, drive)
+    these_logs = key_of(on_player, *drive.fingerprint())
+    if (known["id"] == these_logs).any():
+        return join([]), Imported()
+    locator, seen = Locator(library, on_player, drive.root, former_ids), Seen(known, on_player)
+    is_unsure = has_damaged_ledger(Path(library.folder, FOLDER))
+    plays: list[Play] = []
+    lasts: list[Line] = []
+    left_out: Counter[str] = Counter()
+    imported_until = 0
+    for listen in gather(drive, locator, seen):
+        new, last = [line for line in listen.lines if line not in seen], listen.lines[-1]
+        imported_until = max(imported_until, seen.time_of(last))
+        if not new:
+            continue
+        song = UNSURE if is_unsure else locator.song_of(last)
+        if not isinstance(song, Song):
+            left_out[song] += len(new)
+        elif listen.ending != "unplayable" and not any(_counted_in_full(it) for it in listen.lines if it not in new):
+            # Rockbox can be far out on the length of a VBR file, and then so is the position.
+            plays.append(Play(song, song.duration * last.played / last.length if last.length else 0, listen.ending))
+            lasts.append(last)
+        for line in new:
+            seen.note(line, left_out=not isinstance(song, Song))
+    reactions, (times, orders) = list(reactions_to(plays)), _dated(lasts, imported_until)
+    events = make(
+        [REACTIONS.index(reaction) for reaction in reactions],
+        [line.key for line in lasts],
+        song=[play.song.id for play in plays],
+        value=[line.time for line in lasts],
+        source=list(map(_source, lasts)),
+        time=times,
+        order=orders,
+    )
+    counts = Imported(**Counter(map(_KINDS.__getitem__, reactions)), left_out=dict(left_out.most_common()))
+    return join([events, seen.events(), make(Kind.SEEN, [these_logs])]), counts  # of two with one id, the first counts
 
 
 def _counted_in_full(line: Line) -> bool:
@@ -260,12 +272,21 @@ def _counted_in_full(line: Line) -> bool:
     return bool(line.length and is_heard_out(line.length, line.played))
 
 
-def _when(line: Line, ledger: Ledger, now: int) -> float:
-    """Work out when a song ended.
+def _dated(lines: Sequence[Line], imported_until: int) -> tuple[list[int], list[int]]:
+    """Work out when each song ended, and its place in the journal's order.
 
-    A play from before the last import, or from the future, shows a wrong clock: it counts as of now.
+    A play from before those last imported, or from the future, shows a wrong clock: it counts as of now. With no
+    clock, each play is taken to be about an hour before the next, as the kernel takes it.
     """
-    if not line.time:
-        return 0
-    when = line.time - (calendar.timegm(time.localtime(now)) - now)  # players keep local time, with no zone
-    return when if ledger.read_at - _DAY <= when <= now else now
+    moment, offset = now(), utc_offset()
+    present, earliest = moment // MICROSECONDS, max(imported_until - _DAY, 1)
+    times, stamps = [], []
+    for later, line in enumerate(reversed(lines)):
+        is_right = earliest <= (when := line.time - offset) <= present
+        guess = present if line.time else min(max(present - later * TICK_SECONDS, imported_until, 1), present)
+        times.append(when if is_right else guess)
+        stamps.append(when * MICROSECONDS if is_right else moment)
+    rows = np.argsort(stamps[::-1], kind="stable")
+    orders = np.zeros(len(lines), np.uint64)
+    orders[rows] = rising(sorted(stamps), 0)
+    return times[::-1], orders.tolist()
