@@ -301,3 +301,12 @@ def test_two_hours_take_no_more_memory_than_four_minutes(tmp_path, recipe):
         return int(kilobytes) / 1024
 
     assert peak_megabytes(7200) < peak_megabytes(240) + (8 if name == "a.m4a" else 3)  # MP4 lists every frame
+
+
+@pytest.mark.parametrize("channels", [1, 2])
+def test_a_stretch_of_a_flac_is_the_very_samples_that_were_written(tmp_path, channels):
+    samples = np.random.default_rng(0).integers(-3000, 3000, (30 * RATE, channels), np.int16)
+    with open_source(music.write(tmp_path / "noise.flac", samples)) as source:
+        for start in (0, 11.3, 2.01, 23, 27):
+            first = round(start * RATE)
+            assert np.array_equal(np.transpose(source.read(start, 7).channels), samples[first : first + 7 * RATE])

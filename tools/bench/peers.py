@@ -1,4 +1,4 @@
-"""musly and bliss, as their authors set them up: analyse a file, or measure every pair of songs in a folder.
+"""musly, bliss and musicnn, as their authors set them up: analyse a file, or measure every pair of songs in a folder.
 
     python -m bench.peers FOLDER...
 
@@ -10,7 +10,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,10 @@ import platformdirs
 import pymusly
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
+
+from bench.musicnn import patches_in
+from segue.analysis.musicnn import SUMMARY, Network
+from segue_tools.musicnn import installed
 
 SUFFIXES = {".flac", ".m4a", ".mp3", ".ogg", ".opus", ".wav"}
 
@@ -70,6 +74,18 @@ def analyse_bliss(path: Path) -> bytes:
     return np.array(bliss_audio.Song(str(path)).analysis, np.float32).tobytes()
 
 
+@cache
+def _network() -> Network:
+    if network := installed():
+        return network
+    raise SystemExit("This needs `segue musicnn install`.")
+
+
+def analyse_musicnn(path: Path) -> bytes:
+    """The mean of musicnn's 200 values over seven patches. Segue's quick pass gives the same values as the authors'."""
+    return bytes(np.mean([_network().activations(patch)[:SUMMARY] for patch in patches_in(path)], axis=0).tobytes())
+
+
 def _musly_excerpt(path: Path) -> NDArray[np.float32]:
     wanted = MUSLY_SECONDS * MUSLY_RATE
     with av.open(str(path), metadata_errors="replace") as file:
@@ -94,9 +110,9 @@ def _musly_matrix(analyses: Sequence[bytes]) -> NDArray[np.float32]:
     return np.array([jukebox.compute_similarity(seed, songs) for seed in songs], np.float32)
 
 
-def _bliss_matrix(analyses: Sequence[bytes]) -> NDArray[np.float32]:
+def _vector_matrix(metric: str, analyses: Sequence[bytes]) -> NDArray[np.float32]:
     features = np.array([np.frombuffer(analysis, np.float32) for analysis in analyses])
-    return np.asarray(cdist(features, features), np.float32)
+    return np.asarray(cdist(features, features, metric), np.float32)
 
 
 @dataclass(frozen=True)
@@ -105,7 +121,11 @@ class Peer:
     compare: Callable[[Sequence[bytes]], NDArray[np.float32]]
 
 
-PEERS = {"musly": Peer(analyse_musly, _musly_matrix), "bliss": Peer(analyse_bliss, _bliss_matrix)}
+PEERS = {
+    "musly": Peer(analyse_musly, _musly_matrix),
+    "bliss": Peer(analyse_bliss, partial(_vector_matrix, "euclidean")),
+    "musicnn": Peer(analyse_musicnn, partial(_vector_matrix, "cosine")),
+}
 
 
 def cache_folder() -> Path:
@@ -113,16 +133,16 @@ def cache_folder() -> Path:
 
 
 def distances(peer: str, folder: Path) -> Distances:
-    """The peer's distance between every two songs in a folder: mutual proximity for musly, Euclidean for bliss."""
+    """Measure every pair of songs in a folder: mutual proximity for musly, Euclidean for bliss, cosine for musicnn."""
     paths = sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.suffix.lower() in SUFFIXES)
     contents = repr([(path, (folder / path).stat().st_size) for path in paths])
     cached = cache_folder() / f"{peer}-{folder.name}-{hashlib.sha256(contents.encode()).hexdigest()[:8]}.npz"
     if not cached.exists():
         matrix = _measure(PEERS[peer], [folder / path for path in paths])
         cached.parent.mkdir(parents=True, exist_ok=True)
-        partial = cached.with_suffix(".partial.npz")
-        np.savez(partial, paths=paths, matrix=matrix)
-        partial.replace(cached)
+        unfinished = cached.with_suffix(".partial.npz")
+        np.savez(unfinished, paths=paths, matrix=matrix)
+        unfinished.replace(cached)
     with np.load(cached) as saved:
         return Distances(paths, saved["matrix"])
 
@@ -132,7 +152,7 @@ def _measure(peer: Peer, files: Sequence[Path]) -> NDArray[np.float32]:
     for row, file in enumerate(files):
         try:
             analyses[row] = peer.analyse(file)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # bliss panics on a bad file, which is no `Exception` and cannot be imported
             print(f"{file}: {error}", file=sys.stderr)

@@ -8,6 +8,7 @@ from segue_tools.evaluate.collection import Collection
 from segue_tools.evaluate.held_out import kernel_ranking
 from segue_tools.evaluate.measures import TOP, PerSeed, Scores
 from segue_tools.labels.folds import Rows, number_keys
+from segue_tools.labels.genres import genre_key
 from segue_tools.labels.guesses import name_genres
 from segue_tools.labels.schemes import Schemes
 from segue_tools.labels.sets import Choices, Tagged
@@ -41,9 +42,11 @@ def _crossing(taught: Collection, rows: Rows, untagged: NDArray[np.bool_], model
 
 def _guesses(taught: Collection, model: Model) -> dict[str, PerSeed]:
     songs = [Tagged(song.path, song.artist_key, song.genre) for song in taught.songs]
-    named = name_genres(songs, Choices(), model.embed(taught.features), model.groups)
+    named = name_genres(songs, Choices(), model.embed(taught.features), model.groups, model.words(taught.features))
     guessed = np.array([is_guess for _, is_guess in named], float)
-    right = [genre in truth for (genre, _), truth in zip(named, taught.truth.genres, strict=True)]
+    right = [
+        genre_key(genre) in map(genre_key, truth) for (genre, _), truth in zip(named, taught.truth.genres, strict=True)
+    ]
     return {"Untagged songs given a guess": guessed, "Guesses that are right": np.where(guessed, right, np.nan)}
 
 

@@ -1,4 +1,4 @@
-"""How often simulated listeners skip, with Segue's radio and with musly. docs/radio.md gives the method.
+"""How often simulated listeners skip, with Segue's radio, musicnn and musly. docs/radio.md gives the method.
 
     python -m bench.radio DATA
 
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 import segue
 from bench import peers
-from bench.quality import load
+from bench.quality import load, train_plain
 from bench.radio_player import RadioPlayer
 from segue.layout import SOUND_BYTES, SOUND_LIMIT
 from segue_tools.emulator.listeners import KEEP, LISTENERS, ListPlayer, Player, count_skips, listener_for
@@ -31,6 +31,7 @@ Distances = NDArray[np.floating]
 Players = dict[str, Callable[[int], Player]]  # each starts from a seed
 
 SEGUE, MUSLY_LIST, MUSLY_RADIO = "Segue's radio", "musly, fixed list", "musly, Segue's rule"
+MUSICNN_RADIO, PLAIN = "musicnn, Segue's rule", "Segue's radio without musicnn"
 SETS = {"styles": "genre", "magnatune": "genre", "moods": "mood"}
 
 
@@ -64,15 +65,18 @@ def as_sound(distances: Distances) -> NDArray[np.int8]:
     return np.asarray(np.rint(points * SOUND_LIMIT / np.abs(points).max()), np.int8)
 
 
-def players(data: Path, collection: Collection, held_out: Rows, rows: Rows, stack: ExitStack) -> Players:
+def players(collection: Collection, held_out: Rows, rows: Rows, stack: ExitStack) -> Players:
     """Over `rows`, the labelled songs of a fold whose tags the models never saw."""
-    musly = peers.distances("musly", collection.music).among([collection.songs[row].path for row in rows])
-    folders = [Path(stack.enter_context(tempfile.TemporaryDirectory())) for _ in range(3)]
+    songs = [collection.songs[row] for row in rows]
+    paths = [song.path for song in songs]
+    musly, musicnn = (peers.distances(peer, collection.music).among(paths) for peer in ("musly", "musicnn"))
+    folders = [Path(stack.enter_context(tempfile.TemporaryDirectory())) for _ in range(5)]
     export_songs(collection, rows, train_on(collection.hiding(held_out)), folders[0])
     export_songs(collection.hiding(), rows, train_on(collection.hiding()), folders[1])
-    songs = [collection.songs[row] for row in rows]
-    write_export(folders[2], songs, as_sound(musly), groups=["timbre"] * SOUND_BYTES, model=b"", weights=b"")
-    tagged, untagged, by_musly = (stack.enter_context(segue.open(folder)) for folder in folders)
+    export_songs(collection, rows, train_plain(collection.hiding(held_out)), folders[2])
+    for folder, distances in zip(folders[3:], (musly, musicnn), strict=True):
+        write_export(folder, songs, as_sound(distances), groups=["timbre"] * SOUND_BYTES, model=b"", weights=b"")
+    tagged, untagged, plain, by_musly, by_musicnn = (stack.enter_context(segue.open(folder)) for folder in folders)
     assert [song.id for song in tagged.songs()] == [song.id for song in songs]  # too few for cells to reorder
     sound = np.array([np.frombuffer(tagged.sound(song), np.int8) for song in tagged.songs()], float)
     ours = np.linalg.norm(sound[:, None] - sound, axis=2)
@@ -90,6 +94,9 @@ def players(data: Path, collection: Collection, held_out: Rows, rows: Rows, stac
         MUSLY_LIST: lambda seed: others(seed, musly[seed].argsort()),
         "musly, Pampalk's rule": lambda seed: Pampalk(musly, seed),
         MUSLY_RADIO: radio(by_musly),
+        "musicnn, fixed list": lambda seed: others(seed, musicnn[seed].argsort()),
+        MUSICNN_RADIO: radio(by_musicnn),
+        PLAIN: radio(plain),
         "Segue, fixed list": lambda seed: ListPlayer(song for song, _ in tagged.nearest(seed, len(rows))),
         "Segue, Pampalk's rule": lambda seed: Pampalk(ours, seed),
         f"{SEGUE}, no tags": radio(untagged),
@@ -107,7 +114,7 @@ def sessions(data: Path, name: str, split: int, seeds: int) -> Iterator[tuple[st
         sizes = Counter(label for each in labels for label in each)
         ample = [song for song, each in enumerate(labels) if max(map(sizes.__getitem__, each)) > KEEP]
         with ExitStack() as stack:
-            start = players(data, collection, held_out, rows, stack)
+            start = players(collection, held_out, rows, stack)
             for seed in random.Random(split).sample(ample, min(seeds, len(ample))):
                 for kind in LISTENERS if SETS[name] == "genre" else ["steady"]:
                     other = random.Random(seed)
@@ -127,13 +134,13 @@ def main(data: Path, seeds: int, split: int) -> None:
             skips[player][kind].append(count)
         kinds = list(skips[SEGUE])
         click.echo(f"\n{name}, by {label}: skips until {KEEP} are kept, in {len(skips[SEGUE][kinds[0]])} sessions each")
-        click.echo(f"{'':34}" + "".join(f"{kind:>16}" for kind in kinds))
+        click.echo(f"{'':40}" + "".join(f"{kind:>16}" for kind in kinds))
         for player, by_kind in skips.items():
             cells = (f"{np.mean(each):.1f} ± {1.96 * np.std(each) / len(each) ** 0.5:.1f}" for each in by_kind.values())
-            click.echo(f"{player:34}" + "".join(f"{cell:>16}" for cell in cells))
-        for peer in (MUSLY_LIST, MUSLY_RADIO):
+            click.echo(f"{player:40}" + "".join(f"{cell:>16}" for cell in cells))
+        for peer in (MUSLY_LIST, MUSLY_RADIO, MUSICNN_RADIO, PLAIN):
             ratios = (np.mean(skips[SEGUE][kind]) / np.mean(skips[peer][kind]) for kind in kinds)
-            click.echo(f"{'Segue / ' + peer:34}" + "".join(f"{ratio:16.2f}" for ratio in ratios))
+            click.echo(f"{'Segue / ' + peer:40}" + "".join(f"{ratio:16.2f}" for ratio in ratios))
 
 
 if __name__ == "__main__":

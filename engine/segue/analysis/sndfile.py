@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
 import numpy as np
 import soundfile
@@ -30,6 +30,24 @@ def open_sndfile(path: str, opened: ExitStack, rescue: Callable[[], Source | Non
     return None
 
 
+def _quick_flac(file: soundfile.SoundFile, start: float, seconds: float) -> Stretch | None:
+    """Read a 16-bit FLAC with miniaudio, which gives the same samples in two thirds of the time.
+
+    Returns None for any other file, and unless the whole stretch is there.
+    """
+    if (file.format, file.subtype) != ("FLAC", "PCM_16"):
+        return None
+    import miniaudio
+
+    first, count = round(start * file.samplerate), round(seconds * file.samplerate)
+    if first + count <= file.frames:
+        blocks = miniaudio.flac_stream_file(os.path.abspath(os.fsdecode(file.name)), count, first)
+        with suppress(miniaudio.DecodeError, UnicodeError), closing(blocks):
+            if len(samples := np.frombuffer(next(blocks, b""), np.int16)) == count * file.channels:
+                return Stretch(list(samples.reshape(count, -1).T), file.samplerate, 32768)
+    return None
+
+
 class _SndfileSource:
     """libsndfile does not recover from damage, so from the first error on, `rescue` does the reading."""
 
@@ -43,6 +61,9 @@ class _SndfileSource:
         self.fingerprint = take_fingerprint(self.duration, self._samples)
 
     def read(self, start: float, seconds: float) -> Stretch:
+        return (not self.damaged and _quick_flac(self._file, start, seconds)) or self._read(start, seconds)
+
+    def _read(self, start: float, seconds: float) -> Stretch:
         if not self.damaged:
             file = self._file
             with suppress(soundfile.SoundFileError):
@@ -54,4 +75,4 @@ class _SndfileSource:
 
     def _samples(self, start: float, end: float) -> Iterator[bytes]:
         for at in np.arange(start, end, _BLOCK_SECONDS).tolist():
-            yield from (samples.tobytes() for samples in self.read(at, min(_BLOCK_SECONDS, end - at)).channels)
+            yield from (samples.tobytes() for samples in self._read(at, min(_BLOCK_SECONDS, end - at)).channels)

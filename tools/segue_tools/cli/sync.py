@@ -56,20 +56,27 @@ def command(as_json: bool, **options: Any) -> None:
       segue sync /mnt/share/music --index ~/music-index
       segue sync
     """
-    from segue_tools import home, summary
+    from segue_tools import home
 
     if not (options["music"] or options["to"] or options["index"]):
         _again({key: value for key, value in options.items() if value not in (None, False)}, as_json)
         return
     report = _sync(options | {"music": options["music"] or home.choose_music(None)})
-    show(report, summary.of_sync(report), as_json)
+    _show(report, as_json)
     if not report.export:
         raise SegueError(_NOTHING_EXPORTED)
 
 
+def _show(report: "SyncReport", as_json: bool) -> None:
+    from segue_tools import musicnn, summary
+
+    show(report, summary.of_sync(report), as_json)
+    if report.export and report.export.written and not (as_json or report.dry_run) and musicnn.is_worth_mentioning():
+        click.echo("For better picks, and words such as acoustic or sad, run `segue musicnn install`.")
+
+
 def _again(changes: dict[str, Any], as_json: bool) -> None:
     """Repeat the last syncs, with these changes to their options. One that fails does not stop the others."""
-    from segue_tools import summary
     from segue_tools.cli._again import syncs_to_repeat
 
     syncs, away = syncs_to_repeat()
@@ -84,7 +91,7 @@ def _again(changes: dict[str, Any], as_json: bool) -> None:
         try:
             reports.append(report := _sync(options))
             if not as_json:
-                show(report, summary.of_sync(report), as_json)
+                _show(report, as_json)
             if not report.export:
                 raise SegueError(_NOTHING_EXPORTED)
         except (SegueError, OSError) as error:
@@ -107,7 +114,6 @@ def _command_line(options: dict[str, Any]) -> str:
 
 def _sync(options: dict[str, Any]) -> "SyncReport":
     from segue_tools.cli._again import remember_options
-    from segue_tools.musicnn import is_worth_mentioning
     from segue_tools.players.playlist_files import Mixes
     from segue_tools.sync import sync
 
@@ -120,6 +126,4 @@ def _sync(options: dict[str, Any]) -> "SyncReport":
         )
     if report.export and not report.dry_run:
         remember_options(report.synced, options)
-        if is_worth_mentioning():
-            click.echo("For better picks, and words such as acoustic or sad, run `segue musicnn install`.", err=True)
     return report

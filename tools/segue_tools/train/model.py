@@ -36,9 +36,8 @@ GENRE = "genre"
 
 # Each group's share of the squared distance between two songs, against timbre's.
 _SHARES = {"timbre": 1.0, "rhythm": 0.3, "tonal": 0.05, "tempo": 0.02, "equalisation": 0.02, "loudness": 0.02}
-_SHARES |= {"place": 0.8, "tags": 0, GENRE: 1.0}  # the genres' at full trust
-_NETWORK_SHARES = {"place": 1.2, "tags": 0.5, GENRE: 1.0, "rhythm": 0.3}
-_LABEL_SHARE = 0.5  # of any other label set, at full trust
+_SHARES |= {"place": 0.8, "tags": 0, GENRE: 1.0, "labels": 0.5}  # genres, and any other labels, at full trust
+_NETWORK_SHARES = {"place": 2.2, "tags": 0.8, GENRE: 5.0, "labels": 1.0, "rhythm": 0.2}
 _STYLE_VALUES = 14
 _LABEL_VALUES = 4  # for each other label set
 _ASSUMED_SONGS = 4
@@ -120,7 +119,7 @@ def mixed(space: Space, classifiers: Mapping[str, Classifier], features: Feature
         if name == GENRE:
             style.append((support, shares[GENRE] * classifiers[name].trust))
         else:
-            blocks.append((name, _compressed([(support, _LABEL_SHARE * classifiers[name].trust)], _LABEL_VALUES)))
+            blocks.append((name, _compressed([(support, shares["labels"] * classifiers[name].trust)], _LABEL_VALUES)))
     blocks.insert(0, ("style", _compressed(style, _STYLE_VALUES)))
     blocks += [(name, np.sqrt(shares[name]) * np.eye(values.shape[1])) for name, values in position.groups.items()]
 

@@ -1,5 +1,7 @@
 """Fitting the projections and the landmarks, which need no labels."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -30,29 +32,33 @@ DRIFT = Path(__file__).parent / "data" / "codecs.npy"  # how poor encodings move
 _SIZES = {WHOLE: 128, TAGS: 24, "timbre": 37, "rhythm": 24, "tonal": 3, "tempo": 2, "equalisation": 2, "loudness": 2}
 _PLACE_AXES = 16
 _TEMPO_LENGTHS = (0.8, 0.6)  # of unit length together, as the other groups are
-_RIDGE = 0.8  # added to the variance of each standardised statistic within a song
 _CODEC_WEIGHT = 20.0  # a copy should lie much nearer than another excerpt does
-# Each axis is scaled by its variance to the power of minus this, which tells artists apart. The whole's is less, since
-# styles differ along the widest axes. In a tiny library the narrow axes are noise, and the power turns round.
-_FLATTENING, _WHOLE_FLATTENING, _TAG_FLATTENING = 0.25, 0.12, 0.1
-_TINY, _TINY_FLATTENING = (30, 100), -0.25  # songs: it holds up to the first, and gives way by the second
+_FLATTENING, _TAG_FLATTENING = 0.25, 0.1  # axes are scaled by their variance to the power of minus this
+_TINY, _TINY_FLATTENING = (30, 100), -0.25  # up to so many songs the narrow axes are noise; it wears off by the second
 _LEAST_SCALE = 0.01  # of a statistic; keeps the noise small in one that hardly varies in this library
 _CROWD = 10  # the neighbours that measure how crowded a landmark is
-# Landmarks that count in full, and that count at all, as multiples of the root of their number.
-_REACH, _NETWORK_REACH = (0.2, 0.6), (0.12, 1.4)
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    ridge: float  # added to the variance of each standardised statistic within a song
+    flattening: Mapping[str, float]  # where it differs: more tells artists apart, and less, styles
+    reach: float  # landmarks that count in full, as a multiple of the root of their number
+    horizon: int  # landmarks that count at all, as a multiple of those
+
+
+_PLAIN = _Recipe(ridge=0.8, flattening={WHOLE: 0.12}, reach=0.2, horizon=3)
+_WITH_NETWORK = _Recipe(ridge=2.0, flattening={WHOLE: 0, "timbre": 0.4}, reach=0.15, horizon=8)
 
 
 def fit_space(features: Features, network: Network | None) -> Space:
-    parts, drifts = inputs(features, network), by_group(np.load(DRIFT))
-    flattening = {WHOLE: 0 if network else _WHOLE_FLATTENING}
+    recipe, parts, drifts = _WITH_NETWORK if network else _PLAIN, inputs(features, network), by_group(np.load(DRIFT))
     projections = {
-        name: _tag_projection(each)
-        if name == TAGS
-        else _projection(name, each, drifts.get(name), flattening.get(name, _FLATTENING))
+        name: _tag_projection(each) if name == TAGS else _projection(name, each, drifts.get(name), recipe)
         for name, each in parts.items()
     }
     directions, tags = direction_and_tags({name: projections[name](parts[name]) for name in parts})
-    return Space(projections, _landmarks(directions, tags, _NETWORK_REACH if network else _REACH), network)
+    return Space(projections, _landmarks(directions, tags, recipe), network)
 
 
 def principal_axes(points: NDArray[np.floating], count: int) -> tuple[Doubles, Doubles]:
@@ -72,7 +78,7 @@ def principal_axes(points: NDArray[np.floating], count: int) -> tuple[Doubles, D
     return axes, variances
 
 
-def _projection(name: str, parts: Floats, codec_drift: Floats | None, flattening: float) -> Projection:
+def _projection(name: str, parts: Floats, codec_drift: Floats | None, recipe: _Recipe) -> Projection:
     """Find the directions in which songs differ most from each other, against how much a song differs from itself.
 
     A song differs from one excerpt to the next, and from one codec to another.
@@ -85,14 +91,14 @@ def _projection(name: str, parts: Floats, codec_drift: Floats | None, flattening
     drift = standardised(parts, centre, scale)
     drift = (drift - drift.mean(axis=1, keepdims=True)).reshape(-1, len(centre))
     within = drift.T @ drift / max(len(drift) - len(songs), 1)
-    within[np.diag_indices_from(within)] += _RIDGE
+    within[np.diag_indices_from(within)] += recipe.ridge
     if codec_drift is not None:
         moves = np.pad(codec_drift, ((0, 0), (0, len(scale) - codec_drift.shape[1]))) / scale  # none of activations
         within += _CODEC_WEIGHT * moves.T @ moves
     root = linalg.cholesky(within, lower=True)
     whitened = linalg.solve_triangular(root, (songs - middle).T, lower=True).T
-    axes = _flattened_axes(whitened, _SIZES[name], np.interp(len(songs), _TINY, [_TINY_FLATTENING, flattening]))
-    matrix = linalg.solve_triangular(root.T, axes)
+    flattening = np.interp(len(songs), _TINY, [_TINY_FLATTENING, recipe.flattening.get(name, _FLATTENING)])
+    matrix = linalg.solve_triangular(root.T, _flattened_axes(whitened, _SIZES[name], flattening))
     return Projection(centre, scale, Linear.of(matrix, -Linear.of(matrix)(middle[None])[0]))
 
 
@@ -117,14 +123,14 @@ def _flattened_axes(points: NDArray[np.floating], count: int, flattening: float)
     return np.asarray(axes * lengths / np.sqrt(variances @ np.square(lengths) or 1))
 
 
-def _landmarks(directions: Doubles, tags: Doubles, reaches: tuple[float, float]) -> Landmarks:
+def _landmarks(directions: Doubles, tags: Doubles, recipe: _Recipe) -> Landmarks:
     """Make each song a landmark. It carries its direction and tags, or else its neighbours' mean direction."""
     steps = in_steps(directions)
     likeness = np.sort(steps.astype(np.float32) @ steps.T.astype(np.float32))
     # A squared distance less half the landmark's own to its neighbours, as the kernel ranks, in terms of likeness.
     crowding = np.rint(likeness[:, -_CROWD - 1 : max(len(steps) - 1, 1)].mean(axis=1) / 2)
-    reach = max(round(reaches[0] * len(directions) ** 0.5), 1)
-    horizon = round(reach * reaches[1] / reaches[0]) if len(steps) > _TINY[1] else 3 * reach
+    reach = max(round(recipe.reach * len(directions) ** 0.5), 1)
+    horizon = reach * (recipe if len(steps) > _TINY[0] else _PLAIN).horizon
     if tags.size:
         places = np.hstack([directions, tags])
     else:
