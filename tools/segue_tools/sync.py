@@ -30,7 +30,7 @@ from segue_tools.export.update import (
 )
 from segue_tools.export.write import copy_of_export
 from segue_tools.files import writing_in
-from segue_tools.history.catalogued import note_catalogue
+from segue_tools.history.catalogued import imported_stars, note_catalogue
 from segue_tools.history.format_1 import drop_ledger
 from segue_tools.history.journal import NAME as JOURNAL
 from segue_tools.history.journal import Journal, desktop_journal
@@ -104,7 +104,8 @@ def sync(
             copy_of_export(synced.folder) if dry_run else nullcontext() as stand_in,
             _merging(catalogue, synced, drive, stand_in) as (journal, merged),
         ):
-            exported = update_export(catalogue, contents, model, synced, progress, stand_in=stand_in)
+            stars = imported_stars(journal, catalogue)
+            exported = update_export(catalogue, contents, model, synced, progress, stars=stars, stand_in=stand_in)
             if whole:
                 _export_beside(catalogue, *whole, model, journal, progress)
             if not dry_run:
@@ -161,8 +162,9 @@ def export_again(
     with _working_on(music, progress) as catalogue:
         model = load_model(require_songs(catalogue))
         contents, matched = _choose_contents(catalogue, synced, known_ids(synced.folder), None, progress)
-        with _merging(catalogue, synced, find_drive(synced.folder)) as (_, merged):
-            exported = update_export(catalogue, contents, model, synced, progress)
+        with _merging(catalogue, synced, find_drive(synced.folder)) as (journal, merged):
+            stars = imported_stars(journal, catalogue)
+            exported = update_export(catalogue, contents, model, synced, progress, stars=stars)
             home.remember(synced)
         return SyncReport(synced, matched=matched, export=exported, history=merged)
 
@@ -213,7 +215,7 @@ def _whole_library_beside(catalogue: Catalogue, synced: Synced) -> tuple[Synced,
 def _export_beside(
     catalogue: Catalogue, whole: Synced, contents: Contents, model: Model, journal: Journal, progress: Progress
 ) -> None:
-    update_export(catalogue, contents, model, whole, progress)
+    update_export(catalogue, contents, model, whole, progress, stars=imported_stars(journal, catalogue))
     merge(whole.folder, journal)
     home.remember(whole, as_latest=False)
 

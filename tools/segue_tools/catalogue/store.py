@@ -259,15 +259,16 @@ def edit_catalogue(music: Path, progress: Progress = QUIET) -> Iterator[Catalogu
 
 
 def follow_move(catalogue: Catalogue, progress: Progress) -> Catalogue:
-    """Give a folder never scanned before the state of one that has vanished, if it holds the same songs.
+    """Give a folder never scanned before the state of the latest one that has the same songs: it is a move or a copy.
 
-    The state is copied, not moved: the other folder may only be unplugged, and this one its backup.
+    The state is copied, not moved: the other folder may stay in use, or only be unplugged.
     """
     if catalogue.revision or catalogue.damaged:
         return catalogue
     for music in dict.fromkeys(synced.music for synced in all_synced()):
-        if music != catalogue.music and _has_vanished(music) and _holds(catalogue.music, former := Catalogue(music)):
-            progress.say(f"This is the library that was at {music}. Its analysis and settings are carried over.")
+        if music != catalogue.music and _holds(catalogue.music, former := Catalogue(music)):
+            what = "the library that was" if _has_vanished(music) else "a copy of the library"
+            progress.say(f"This is {what} at {music}. Its analysis and settings are carried over.")
             others = shutil.ignore_patterns(FILE, "lock", "index")
             shutil.copytree(former.state, catalogue.state, ignore=others, dirs_exist_ok=True)
             moved = Catalogue(catalogue.music)

@@ -159,17 +159,20 @@ def update_export(
     synced: Synced,
     progress: Progress,
     *,
+    stars: Mapping[int, int] | None = None,
     stand_in: Path | None = None,
 ) -> ExportReport:
     """Write the export, unless it already holds just what would be written.
 
-    With a `stand_in`, a copy of the real folder, only that is written.
+    `stars` are imported ratings, by row, for songs whose tags have none. With a `stand_in`, a copy of the real
+    folder, only that is written.
     """
     folder = stand_in or synced.folder
     values = song_values(catalogue, model, progress)
     weights = weights_for(catalogue, model, values, progress)
     model_bytes, weights_bytes = model.to_bytes(), weights.to_bytes()
-    ingredients = _digest(catalogue, contents, model_bytes + weights_bytes)
+    rated = {place: stars[row] for place, row in enumerate(contents.rows) if row in stars} if stars else {}
+    ingredients = _digest(catalogue, contents, model_bytes + weights_bytes + json.dumps(rated).encode())
     count = len(contents.ids) + len(contents.own_songs)
     records = _records(catalogue)
     is_whole = not verify(folder)
@@ -179,6 +182,8 @@ def update_export(
     progress.begin("Exporting")
     existed = (folder / FOLDER / "head").exists()
     songs, values = describe_all(catalogue, contents, model, values)
+    for place, rating in rated.items():
+        songs[place] = replace(songs[place], rating=songs[place].rating or rating)
     with writing_in(folder):
         write_export(
             folder,

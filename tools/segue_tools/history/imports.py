@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from segue.analysis.identity import Name, album_name, credit, name_of
-from segue.lookup import relative_to
 from segue_tools.catalogue.store import Catalogue
 from segue_tools.files import read_text
 from segue_tools.history.backup import Backup, is_backup, read_backup
@@ -20,6 +19,7 @@ from segue_tools.history.journal import Journal
 from segue_tools.history.pasts import MAX_BYTES, Named, Past, read_archive, read_past
 from segue_tools.history.standing import Songs, pair_off, standing
 from segue_tools.messages import some
+from segue_tools.paths import find_paths
 
 _SAME_LISTEN_SECONDS = 60  # Last.fm's exporters drop the seconds
 _ABSENT = -1
@@ -155,8 +155,8 @@ def match(wanted: Iterable[Named], catalogue: Catalogue) -> dict[Named, int]:
     wanted, entries = list(wanted), catalogue.songs
     by_path = {song.path: row for row, song in enumerate(entries)}
     located = [song for song in wanted if song.path]
-    paths = [relative_to(str(catalogue.music), str(catalogue.music / song.path)) for song in located]
-    rows = {song: by_path[path] for song, path in zip(located, paths, strict=True) if path and path in by_path}
+    paths = find_paths([song.path for song in located], list(by_path), str(catalogue.music)) if located else []
+    rows = {song: by_path[path] for song, path in zip(located, paths, strict=True) if path}
     find = _finder(catalogue)
     return rows | {song: row for song in wanted if song not in rows and (row := find(song)) != _ABSENT}
 

@@ -100,11 +100,7 @@ def standing(events: Events, songs: Songs) -> Standing:
     numbers[(events["song"] == 0) & (events["kind"] == Kind.FORGOTTEN)] = EVERY_SONG
     rows = np.flatnonzero((numbers != ABSENT) & (events["kind"] < Kind.UNDONE) & _is_first_of_its_id(events))
     found = _without_twins(Standing(events, rows, numbers[rows]))
-    return found.only(~is_undone(events["id"][found.rows], events))
-
-
-def is_undone(ids: Ids, events: Events) -> NDArray[np.bool_]:
-    return is_among(ids, of_kind(events, Kind.UNDONE)["value"])
+    return found.only(~is_among(events["id"][found.rows], of_kind(events, Kind.UNDONE)["value"]))
 
 
 def numbers_of(ids: Ids, events: Events, songs: Songs) -> Numbers:

@@ -9,10 +9,10 @@ import numpy as np
 
 from segue_tools import home
 from segue_tools.files import writing_in
-from segue_tools.history.events import MICROSECONDS, Events, Kind, Source, join, make, new_ids, now, of_kind, undoing
+from segue_tools.history.events import MICROSECONDS, Events, Kind, Source, join, make, new_ids, now, undoing
 from segue_tools.history.journal import Journal, desktop_journal
 from segue_tools.history.merge import merge_each
-from segue_tools.history.standing import is_undone
+from segue_tools.history.standing import Songs, standing
 
 
 @dataclass
@@ -43,12 +43,13 @@ def react(journal: Journal, kind: Kind, song_ids: Sequence[int]) -> Events:
 
 def undo(journal: Journal) -> Events:
     """Take back the latest play, skip or act, wherever it happened, and return its events. Imports are passed over."""
-    events = of_kind(journal.events, *(kind for kind in Kind if kind <= Kind.LIFTED))
-    events = events[(events["source"] < Source.IMPORT) & ~is_undone(events["id"], journal.events)]
-    if not len(events):
+    ids = np.unique(journal.events["song"])
+    found = standing(journal.events, Songs(ids, np.arange(len(ids)))).of_kind(Kind.EARLY_SKIP, Kind.LIFTED)
+    found = found.only(found["source"] < Source.IMPORT)
+    if not len(found.rows):
         return join([])
-    latest: Events = events[events["order"] == events["order"].max()]
+    latest: Events = journal.events[found.only(found["order"] == found["order"].max()).in_order().rows]
     if not (latest["source"] == Source.COMMAND).all():
-        latest = latest[np.argsort(latest["id"].astype(np.int64))[-1:]]
+        latest = latest[-1:]
     journal.add(undoing(latest["id"]))
     return latest
