@@ -21,7 +21,7 @@ STATIC_ASSERT(a_page_fills_a_sector, sizeof(diary_entry) * SEGUE_DIARY_PAGE_ENTR
 
 enum { NO_DIARY = -1 };
 
-static uint32_t diary_sector_at(uint32_t place) {
+static OUTLINE uint32_t diary_sector_at(uint32_t place) {
     return SEGUE_DIARY_AT + (place / SEGUE_DIARY_PAGE_ENTRIES * 2 + place % 2) * SEGUE_SECTOR_BYTES;
 }
 

@@ -28,9 +28,19 @@ int segue_draft_open(segue_library *library, const void *songs, uint32_t size) {
     return adopt_songs(library, &header, 0);
 }
 
-/* Return the least distance from a mood that takes in two fifths of the exported songs that may play. */
+/* Return the least distance from a mood that takes in so many tenths of the songs. With none, any distance will do. */
+static uint32_t distance_for(const uint32_t *songs_at, uint32_t total, uint32_t tenths) {
+    uint32_t within = 0, distance;
+    for (distance = 0; distance < BYTE_VALUES - 1; distance++) {
+        within += songs_at[distance];
+        if (total && within * 10 >= total * tenths) break;
+    }
+    return distance;
+}
+
+/* Return the limits for keep_to_mood: they take in two fifths, and a tenth, of the exported songs that may play. */
 static int measure_mood(segue_library *library, const song_filter *filter, const uint8_t *marks, segue_mood mood) {
-    uint32_t *songs_at = borrow_buffer(library), song, total = 0, within = 0, distance;
+    uint32_t *songs_at = borrow_buffer(library), song, total = 0;
     memset(songs_at, 0, BYTE_VALUES * sizeof *songs_at);
     for (song = 0; song < library->exported; song++) {
         song_profile profile;
@@ -39,27 +49,21 @@ static int measure_mood(segue_library *library, const song_filter *filter, const
         songs_at[distance_from_mood(mood, profile.bytes)]++;
         total++;
     }
-    for (distance = 0; distance < BYTE_VALUES - 1; distance++) {
-        within += songs_at[distance];
-        if (total && within * 5 >= total * 2) break;
-    }
-    return (int)distance;
+    return (int)(distance_for(songs_at, total, 4) | distance_for(songs_at, total, 1) << 8);
 }
 
-int segue_draft_moods(segue_library *library) {
-    const song_filter none = {0};
-    int calm, lively;
-    TRY(calm = measure_mood(library, &none, NULL, SEGUE_CALM));
-    TRY(lively = measure_mood(library, &none, NULL, SEGUE_LIVELY));
-    return calm | lively << 8;
+uint32_t segue_draft_moods(segue_library *library) {
+    const song_filter none = {0}; /* and a draft is in memory, so no read fails */
+    uint32_t calm = (uint32_t)measure_mood(library, &none, NULL, SEGUE_CALM);
+    return calm | (uint32_t)measure_mood(library, &none, NULL, SEGUE_LIVELY) << 16;
 }
 
 int segue_radio_fit_mood(segue_radio *radio, segue_mood mood) {
-    int distance;
+    int limits;
     TRY(segue_radio_mood(radio, SEGUE_ANY_MOOD));
     if (mood == SEGUE_ANY_MOOD) return SEGUE_OK;
-    TRY(distance = measure_mood(radio->library, &radio->filter, radio->settings.marks, mood));
-    return keep_to_mood(radio, mood, (uint32_t)distance);
+    TRY(limits = measure_mood(radio->library, &radio->filter, radio->settings.marks, mood));
+    return keep_to_mood(radio, mood, (uint32_t)limits);
 }
 
 int segue_radio_allows(segue_radio *radio, uint32_t song) {
@@ -81,6 +85,32 @@ int segue_radio_mark_out(segue_radio *radio, uint32_t kinds) {
             radio->settings.marks[song] |= SEGUE_MARK_OUT;
     }
     return SEGUE_OK;
+}
+
+/* Find a song's name record in the mapped songs file, and start it on its way into the cache. */
+static void locate_names(const segue_library *library, segue_located *song) {
+    int file = in_slot(library, SEGUE_FILE_SONGS);
+    const uint8_t *span = mapped(library, file, library->name_offsets_at + song->song * 4, 8), *record;
+    song->start = song->end = 0;
+    if (!span || song->song >= library->exported) return;
+    record = mapped(library, file, word_at(span), word_at(span + 4) - word_at(span));
+    if (!record || !is_names_size(word_at(span + 4) - word_at(span))) return;
+    song->start = word_at(span);
+    song->end = word_at(span + 4);
+    PREFETCH(record);
+    PREFETCH(record + (song->end - song->start) / 2);
+    PREFETCH(record + (song->end - song->start) - 1);
+}
+
+int segue_song_nearest_located(segue_library *library, uint32_t song, segue_match *matches, segue_located *located,
+                               uint32_t count, int exact) {
+    int found = segue_song_nearest(library, song, matches, count, exact), i;
+    for (i = 0; i < found; i++) {
+        located[i].song = matches[i].song;
+        located[i].distance = matches[i].distance;
+        locate_names(library, &located[i]);
+    }
+    return found;
 }
 
 void segue_library_has_traits(segue_library *library) { library->has_traits = 1; }

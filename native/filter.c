@@ -43,7 +43,7 @@ int segue_genre_read(segue_library *library, uint32_t number, segue_genre *genre
     return SEGUE_OK;
 }
 
-static OUTLINE void set_bit(uint8_t *mask, uint32_t value, int is_set) {
+static INLINE void set_bit(uint8_t *mask, uint32_t value, int is_set) {
     mask[value / 8] = (uint8_t)((mask[value / 8] & ~(1 << value % 8)) | is_set << value % 8);
 }
 

@@ -15,6 +15,7 @@ enum { NAMES_ID = 0, NAMES_DURATION = 8, NAMES_YEAR = 12, NAMES_TEMPO = 14, NAME
 enum { NAMES_TEXT_COUNT = 9, TAIL_ORIGINAL = 8, TAIL_START = 12, TAIL_END = 16, TAIL_BYTES = 20 };
 
 enum { SMALLEST_BUFFER_BYTES = 2048 };
+enum { MAX_GAP_READ = 440 }; /* songs: 35 KB, which a disk reads in less time than a seek takes */
 
 STATIC_ASSERT(names_fit_any_buffer, SEGUE_MAX_NAMES_BYTES + NAMES_TEXT_COUNT + TAIL_BYTES <= SMALLEST_BUFFER_BYTES);
 
@@ -56,6 +57,8 @@ static int adopt_songs(segue_library *library, const file_header *header, uint32
     library->exported = songs;
     library->cells = cells;
     library->reach = header->of.songs.reach;
+    /* Format 1 was laid out, and its reach measured, for a search that reads no gaps. */
+    if (header->version > 1) library->longest_gap = least(library->reach / 8, MAX_GAP_READ);
     library->scale = header->of.songs.scale & 0xFFFF;
     library->profiles_at = SEGUE_CELLS_AT + cells * SEGUE_PROFILE_BYTES;
     library->name_offsets_at = library->profiles_at + songs * SEGUE_PROFILE_BYTES;
@@ -106,6 +109,8 @@ int segue_song_profile(segue_library *library, uint32_t song, void *profile) {
     return read_bytes(library, file, offset, profile, SEGUE_PROFILE_BYTES);
 }
 
+static int is_names_size(uint32_t size) { return size >= NAMES_TEXTS && size <= SEGUE_MAX_NAMES_BYTES; }
+
 /* Read a song's name record into `record`, and return its size. An added song's follows its profile. */
 static int read_names(segue_library *library, uint32_t song, uint8_t *record) {
     uint32_t offset, size = SEGUE_MAX_NAMES_BYTES;
@@ -117,7 +122,7 @@ static int read_names(segue_library *library, uint32_t song, uint8_t *record) {
         TRY(read_words(library, file, library->name_offsets_at + song * 4, &span, sizeof span));
         offset = span.start;
         size = span.end - span.start;
-        if (size < NAMES_TEXTS || size > SEGUE_MAX_NAMES_BYTES || offset > INT32_MAX) return SEGUE_ERR_DAMAGED;
+        if (!is_names_size(size) || offset > INT32_MAX) return SEGUE_ERR_DAMAGED;
     } else {
         offset += SEGUE_PROFILE_BYTES;
     }

@@ -5,31 +5,35 @@
  */
 
 /* Lower-case letters, and how far their capitals lie from them. Where that is -1 the two take turns. */
+#define LETTERS(first, last, to_capital) {first, last - first, to_capital}
 static const struct {
-    uint16_t first, last;
-    int16_t to_capital;
+    uint16_t first;
+    uint8_t span; /* to the last */
+    int8_t to_capital;
 } lower_case[] = {
     /* Latin */
-    {0x0061, 0x007A, -32}, {0x00E0, 0x00F6, -32}, {0x00F8, 0x00FE, -32}, {0x00FF, 0x00FF, 121},
-    {0x0101, 0x012F, -1},  {0x0133, 0x0137, -1},  {0x013A, 0x0148, -1},  {0x014B, 0x0177, -1},
-    {0x017A, 0x017E, -1},  {0x01A1, 0x01A5, -1},  {0x01B0, 0x01B0, -1},  {0x01CE, 0x01DC, -1},
-    {0x01DF, 0x01EF, -1},  {0x01F9, 0x021F, -1},  {0x0223, 0x0233, -1},  {0x0259, 0x0259, -202},
+    LETTERS(0x0061, 0x007A, -32), LETTERS(0x00E0, 0x00F6, -32), LETTERS(0x00F8, 0x00FE, -32),
+    LETTERS(0x00FF, 0x00FF, 121), LETTERS(0x0101, 0x012F, -1),  LETTERS(0x0133, 0x0137, -1),
+    LETTERS(0x013A, 0x0148, -1),  LETTERS(0x014B, 0x0177, -1),  LETTERS(0x017A, 0x017E, -1),
+    LETTERS(0x01A1, 0x01A5, -1),  LETTERS(0x01B0, 0x01B0, -1),  LETTERS(0x01CE, 0x01DC, -1),
+    LETTERS(0x01DF, 0x01EF, -1),  LETTERS(0x01F9, 0x021F, -1),  LETTERS(0x0223, 0x0233, -1),
     /* Greek */
-    {0x03AC, 0x03AC, -38}, {0x03AD, 0x03AF, -37}, {0x03C2, 0x03C2, -31}, {0x03B1, 0x03CB, -32},
-    {0x03CC, 0x03CC, -64}, {0x03CD, 0x03CE, -63},
+    LETTERS(0x03AC, 0x03AC, -38), LETTERS(0x03AD, 0x03AF, -37), LETTERS(0x03C2, 0x03C2, -31),
+    LETTERS(0x03B1, 0x03CB, -32), LETTERS(0x03CC, 0x03CC, -64), LETTERS(0x03CD, 0x03CE, -63),
     /* Cyrillic and Armenian */
-    {0x0430, 0x044F, -32}, {0x0450, 0x045F, -80}, {0x0461, 0x0481, -1},  {0x048B, 0x04BF, -1},
-    {0x04C2, 0x04CE, -1},  {0x04D1, 0x0513, -1},  {0x0561, 0x0586, -48},
+    LETTERS(0x0430, 0x044F, -32), LETTERS(0x0450, 0x045F, -80), LETTERS(0x0461, 0x0481, -1),
+    LETTERS(0x048B, 0x04BF, -1),  LETTERS(0x04C2, 0x04CE, -1),  LETTERS(0x04D1, 0x0513, -1),
+    LETTERS(0x0561, 0x0586, -48),
     /* Vietnamese and more Latin; Roman numerals; letters in circles; full-width letters */
-    {0x1E01, 0x1E95, -1},  {0x1EA1, 0x1EF9, -1},  {0x2170, 0x217F, -16}, {0x24D0, 0x24E9, -26},
-    {0xFF41, 0xFF5A, -32},
+    LETTERS(0x1E01, 0x1E95, -1),  LETTERS(0x1EA1, 0x1EF9, -1),  LETTERS(0x2170, 0x217F, -16),
+    LETTERS(0x24D0, 0x24E9, -26), LETTERS(0xFF41, 0xFF5A, -32),
 };
 
 static uint32_t capital_of(uint32_t letter) {
     uint32_t i;
-    for (i = 0; i < COUNT_OF(lower_case) && letter >= lower_case[0].first; i++) {
+    for (i = 0; i < COUNT_OF(lower_case) && letter >= 'a'; i++) {
         uint32_t into = letter - lower_case[i].first; /* huge for a letter before the range */
-        if (into > (uint32_t)(lower_case[i].last - lower_case[i].first)) continue;
+        if (into > lower_case[i].span) continue;
         if (lower_case[i].to_capital == -1 && into % 2) break; /* a capital already */
         return (uint32_t)((int32_t)letter + lower_case[i].to_capital);
     }
@@ -110,42 +114,29 @@ static int first_place_of(segue_library *library, uint32_t key) {
     return (int)low;
 }
 
-/* A desktop may hold two paths that FAT would not tell apart, so a search goes on until it finds the very bytes. */
-typedef struct {
-    const char *path;
-    uint32_t song;
-    enum likeness likeness;
-} path_search;
-
-static int try_song(segue_library *library, path_search *search, uint32_t song) {
-    segue_song details;
-    enum likeness likeness;
-    TRY(segue_song_read(library, song, &details));
-    likeness = compare_paths(search->path, details.path);
-    if (likeness > search->likeness) {
-        search->likeness = likeness;
-        search->song = song;
-    }
-    return SEGUE_OK;
-}
-
 int segue_song_find(segue_library *library, const char *path, uint32_t *song) {
     /* Format 1 has the checksum of the path's own bytes. */
     uint32_t key = library->version > 1 ? path_key(path) : checksum(0, path, (uint32_t)(next_text(path) - 1 - path));
-    uint32_t added;
-    path_search search = {NULL, 0, OTHER_PATH};
-    int place;
-    search.path = path;
-    TRY(place = first_place_of(library, key));
-    for (; (uint32_t)place < library->exported && search.likeness != SAME_BYTES; place++) {
+    uint32_t place, added = library->exported;
+    enum likeness best = OTHER_PATH;
+    int first_place;
+    TRY(first_place = first_place_of(library, key));
+    /* A desktop may hold two paths that FAT would not tell apart, so go on until the very bytes are found. */
+    for (place = (uint32_t)first_place; best != SAME_BYTES; place++) {
         path_entry entry;
-        TRY(read_path_entry(library, (uint32_t)place, &entry));
-        if (entry.key != key) break;
-        TRY(try_song(library, &search, entry.song));
+        segue_song details;
+        enum likeness likeness;
+        if (place < library->exported) TRY(read_path_entry(library, place, &entry));
+        if (place >= library->exported || entry.key != key) { /* on to the added songs, which have no index */
+            if (added == library->songs) break;
+            place = library->exported;
+            entry.song = added++;
+        }
+        TRY(segue_song_read(library, entry.song, &details));
+        likeness = compare_paths(path, details.path);
+        if (likeness <= best) continue;
+        best = likeness;
+        *song = entry.song;
     }
-    for (added = library->exported; added < library->songs && search.likeness != SAME_BYTES; added++)
-        TRY(try_song(library, &search, added)); /* these have no index */
-    if (search.likeness == OTHER_PATH) return SEGUE_ERR_NO_SONG;
-    *song = search.song;
-    return SEGUE_OK;
+    return best == OTHER_PATH ? SEGUE_ERR_NO_SONG : SEGUE_OK;
 }

@@ -36,6 +36,7 @@ struct segue_radio {
     uint32_t awaits_feedback; /* on the latest song */
     uint32_t is_aimed;
     segue_mood mood;
+    uint32_t mood_heart; /* how far from the mood the nearest tenth of the songs are */
 
     uint32_t room;            /* for candidates, in the caller's memory */
     uint32_t count, capacity; /* of the pool */
@@ -48,6 +49,7 @@ struct segue_radio {
     song_filter filter;
     song_profile playing;
     uint16_t artists[SEGUE_MAX_GAP], albums[SEGUE_MAX_GAP]; /* ids of the latest songs, the latest first */
+    uint32_t spare[2]; /* puts the pool at an offset that ARM adds in one instruction */
     taste taste;
     taste guess;                      /* for a peek; here because it would not fit the stack's budget */
     recent_play recent[RECENT_SONGS]; /* a ring, by turn */
@@ -64,7 +66,7 @@ enum { ALBUM_SHIFT = 22, ARTIST_SHIFT = 25, TODAY_SHIFT = 28, VERSION_SHIFT = 29
 #define NEVER UINT32_MAX
 
 /* In a repeat's cost, nine bits of recency take the place of the milder rules, and of the sound's lowest bit. */
-enum { RECENCY_SHIFT = 21, RECENCY_MASK = 2 * RECENT_SONGS - 1 };
+enum { RECENCY_SHIFT = 21 };
 
 static int keeps_every_rule(uint32_t cost) { return cost < BROKEN(ALBUM_SHIFT); }
 
@@ -95,13 +97,13 @@ uint32_t segue_profile_kinds(const uint8_t *profile) {
 }
 
 /* How far inside a gap an artist or album would fall: 0 when it keeps the gap, or is unknown. */
-static uint32_t crowding(const uint16_t *latest_ids, uint32_t id, uint32_t gap) {
+static OUTLINE uint32_t crowding(const uint16_t *latest_ids, uint32_t id, uint32_t gap) {
     if (!id) return 0;
     for (gap = least(gap, SEGUE_MAX_GAP); gap && *latest_ids != id; gap--) latest_ids++;
     return gap;
 }
 
-static void push_id(uint16_t *latest_ids, uint32_t id) {
+static INLINE void push_id(uint16_t *latest_ids, uint32_t id) {
     int i;
     for (i = SEGUE_MAX_GAP - 1; i > 0; i--) latest_ids[i] = latest_ids[i - 1];
     latest_ids[0] = (uint16_t)id;
@@ -126,7 +128,7 @@ static uint32_t apply_rules(const segue_radio *radio, const candidate *song, uin
     cost = least(cost + cost_of_points(radio->library, song->points), BROKEN(ALBUM_SHIFT) - 1);
     if (song->recency || marks_of(radio, song->song) & SEGUE_MARK_PLAYED) {
         /* Spacing is left aside, or a song with no artist would come round again and again. */
-        cost = BROKEN(REPEAT_SHIFT) | (song->recency & (uint32_t)RECENCY_MASK) << RECENCY_SHIFT | cost >> 1;
+        cost = BROKEN(REPEAT_SHIFT) | (uint32_t)song->recency << RECENCY_SHIFT | cost >> 1;
     } else {
         cost |= crowding(radio->albums, album_of(&song->profile), settings->album_gap) << ALBUM_SHIFT;
         cost |= crowding(radio->artists, artist_of(&song->profile), settings->artist_gap) << ARTIST_SHIFT;
@@ -137,7 +139,7 @@ static uint32_t apply_rules(const segue_radio *radio, const candidate *song, uin
     return cost;
 }
 
-static uint32_t sound_cost(segue_radio *radio, const candidate *song, const taste *heading) {
+static OUTLINE uint32_t sound_cost(segue_radio *radio, const candidate *song, const taste *heading) {
     uint32_t cost = 0;
     radio->library->compared++;
     scan(radio->library, song->profile.bytes, 1, heading->target, NEVER, &cost);
@@ -290,14 +292,22 @@ static void next_stage(segue_radio *radio) {
     }
 }
 
-/* Pass over the songs at hand that stay out. Under a narrow filter that is far quicker than measuring them. */
-static void pass_filtered(segue_radio *radio) {
+/* Where a distance is as cheap as SIMD makes it, a hit that is then filtered out is what costs. So from such a hit,
+ * pass over the songs at hand that stay out. Steps don't, since they must do the same work on every CPU. */
+static INLINE int pass_filtered(segue_radio *radio, const hit *found) {
+#if defined(SEGUE_AVX2) || defined(SEGUE_NEON)
     segue_sweep *sweep = &radio->library->sweep;
     const uint8_t *profile = sweep->profiles;
-    uint32_t passed = 0, most = least(sweep->at_hand, STEP_BUDGET);
-    for (; passed < most && stays_out(radio, sweep->at + passed, profile); passed++) profile += SEGUE_PROFILE_BYTES;
+    uint32_t passed = 0;
+    if (sweep->budget <= STEP_BUDGET || !stays_out(radio, found->song, found->profile)) return 0;
+    for (; passed < sweep->at_hand && stays_out(radio, sweep->at + passed, profile); passed++)
+        profile += SEGUE_PROFILE_BYTES;
     walk_on(sweep, passed);
-    sweep->budget -= (int32_t)passed / 4;
+    return 1;
+#else
+    (void)radio, (void)found;
+    return 0;
+#endif
 }
 
 /* Sweep on to the next song that might join the pool, and offer it. */
@@ -307,10 +317,7 @@ static int search_on(segue_radio *radio) {
     hit found;
     int status = sweep_next(radio->library, bound > neutral ? bound - neutral : 0, &found);
     if (status == SWEEP_FINISHED) next_stage(radio);
-    if (status != SWEEP_HIT) return status;
-    if (!stays_out(radio, found.song, found.profile)) return offer(radio, &found);
-    pass_filtered(radio);
-    return SEGUE_OK;
+    return status == SWEEP_HIT && !pass_filtered(radio, &found) ? offer(radio, &found) : status;
 }
 
 /* Go on with the refill until it is done, or the budget is spent. */

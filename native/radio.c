@@ -3,8 +3,8 @@
 enum { DEFAULT_VARIETY = 32, DEFAULT_ARTIST_GAP = 3, DEFAULT_ALBUM_GAP = 5 };
 
 /* The header's sizes hold on every CPU, so that the same memory gives the same songs. */
-STATIC_ASSERT(a_radio_fits_its_bytes, offsetof(segue_radio, pool) <= SEGUE_RADIO_BYTES(0));
-STATIC_ASSERT(a_candidate_fits_its_bytes, sizeof(candidate) == SEGUE_RADIO_BYTES(1) - SEGUE_RADIO_BYTES(0));
+STATIC_ASSERT(a_radio_fits_its_bytes, offsetof(segue_radio, pool) <= SEGUE_RADIO_BASE_BYTES);
+STATIC_ASSERT(a_candidate_fits_its_bytes, sizeof(candidate) == SEGUE_CANDIDATE_BYTES);
 STATIC_ASSERT(the_largest_pool_fits, SEGUE_RADIO_BYTES(MAX_POOL_SONGS) <= sizeof(segue_radio_memory));
 
 /* ---- Picking ---- */
@@ -73,7 +73,7 @@ static void begin(segue_radio *radio, uint32_t song) {
 }
 
 /* Begin a candidate, and return its song. */
-static uint32_t take(segue_radio *radio, const candidate *song) {
+static OUTLINE uint32_t take(segue_radio *radio, const candidate *song) {
     radio->playing = song->profile;
     begin(radio, song->song);
     return radio->latest;
@@ -85,7 +85,7 @@ static uint32_t take(segue_radio *radio, const candidate *song) {
 static uint32_t room_in(const void *memory, size_t size) {
     if (size < SEGUE_RADIO_BYTES(FIRST_POOL_SONGS) || !memory || !is_aligned(memory)) return 0;
     if (size >= SEGUE_RADIO_BYTES(MAX_POOL_SONGS)) return MAX_POOL_SONGS;
-    return divide((uint32_t)size - SEGUE_RADIO_BYTES(0), sizeof(candidate));
+    return divide((uint32_t)size - SEGUE_RADIO_BASE_BYTES, sizeof(candidate));
 }
 
 static uint32_t size_of_radio(uint32_t room) {
@@ -134,22 +134,19 @@ void segue_radio_aim(segue_radio *radio, const int8_t *sound) {
     take_aim(radio);
 }
 
-enum { MOST_DRAWS = 32, DRAWS_FOR_A_MOOD = 8 }; /* the calmest of eight calm songs is usually very calm */
+enum { MOST_DRAWS = 64 }; /* which miss a tenth of the library once in 800 times */
 
-/* Head for a song drawn at random: one that may play, if a few draws find one. */
+/* Head for a song drawn at random: one that may play and is at the heart of the mood, or else the nearest to that. */
 static OUTLINE int aim_at_random(segue_radio *radio) {
-    uint32_t wanted = radio->mood ? DRAWS_FOR_A_MOOD : 1, nearest_to_mood = UINT32_MAX, attempt;
-    for (attempt = 0; attempt < MOST_DRAWS && wanted; attempt++) {
+    uint32_t near_enough = radio->mood ? radio->mood_heart : UINT8_MAX, nearest = UINT32_MAX, attempt;
+    for (attempt = 0; attempt < MOST_DRAWS && nearest > near_enough; attempt++) {
         uint64_t share_q32 = draw(radio, 2 * attempt) << 16 | draw(radio, 2 * attempt + 1);
         uint32_t song = (uint32_t)(share_q32 * radio->library->songs >> 32), from_mood = BYTE_VALUES;
         song_profile profile;
         TRY(segue_song_profile(radio->library, song, &profile));
-        if (!stays_out(radio, song, profile.bytes)) {
-            from_mood = distance_from_mood(radio->mood, profile.bytes);
-            wanted--;
-        }
-        if (from_mood >= nearest_to_mood) continue;
-        nearest_to_mood = from_mood;
+        if (!stays_out(radio, song, profile.bytes)) from_mood = distance_from_mood(radio->mood, profile.bytes);
+        if (from_mood >= nearest) continue;
+        nearest = from_mood;
         taste_start(&radio->taste, profile.sound);
     }
     take_aim(radio);
@@ -172,18 +169,19 @@ int segue_radio_filter(segue_radio *radio, segue_trait trait, segue_choice choic
     return SEGUE_OK;
 }
 
-/* Keep to the songs that are no further than `distance` from a mood. */
-static int keep_to_mood(segue_radio *radio, segue_mood mood, uint32_t distance) {
-    uint32_t first = mood == SEGUE_CALM ? 0 : BYTE_VALUES - 1 - distance;
+/* Keep to a mood. The lowest byte of `limits` is how far from it a song may be, and the next, how far a start may. */
+static int keep_to_mood(segue_radio *radio, segue_mood mood, uint32_t limits) {
+    uint32_t distance = limits & 0xFF, first = mood == SEGUE_CALM ? 0 : BYTE_VALUES - 1 - distance;
     if (mood < SEGUE_ANY_MOOD || mood > SEGUE_LIVELY) return SEGUE_ERR_ARGUMENT;
     TRY(segue_radio_filter(radio, SEGUE_ENERGY, mood ? SEGUE_ONLY : SEGUE_ANY, first, first + distance));
     radio->mood = mood;
+    radio->mood_heart = limits >> 8 & 0xFF;
     return SEGUE_OK;
 }
 
 int segue_radio_mood(segue_radio *radio, segue_mood mood) {
     uint32_t both = radio->library->moods;
-    return keep_to_mood(radio, mood, (mood == SEGUE_CALM ? both : both >> 8) & 0xFF);
+    return keep_to_mood(radio, mood, mood == SEGUE_CALM ? both : both >> 16);
 }
 
 /* ---- The buttons ---- */
@@ -340,7 +338,8 @@ uint32_t segue_radio_save(segue_radio *radio) {
 segue_radio *segue_radio_restore(void *memory, size_t size, segue_library *library) {
     segue_radio *radio = (segue_radio *)memory;
     uint32_t room = room_in(memory, size);
-    if (!room || radio->room < FIRST_POOL_SONGS || radio->room > room || radio->crc != radio_checksum(radio)) return NULL;
+    if (!room || radio->room < FIRST_POOL_SONGS || radio->room > room) return NULL;
+    if (radio->crc != radio_checksum(radio)) return NULL;
     if (!library->songs || radio->songs_crc != library->songs_crc) return NULL;
     if (radio->capacity == 0 || radio->capacity > radio->room || radio->count > radio->capacity) return NULL;
     radio->library = library;

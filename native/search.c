@@ -21,7 +21,6 @@ typedef struct {
 /* The plan begins with a copy of the nearest cell. The cells follow in the file's order. */
 enum { PLAN_NEAREST = 0, PLAN_CELLS = 1 };
 enum { CELL_COUNT_BITS = 12 }; /* of a cell's rank */
-enum { MAX_GAP_READ = 440 };   /* songs: 35 KB, which a disk reads in less time than a seek takes */
 
 STATIC_ASSERT(a_count_fits_its_bits, SEGUE_MAX_CELL_SONGS == (1 << CELL_COUNT_BITS) - 1);
 
@@ -70,12 +69,6 @@ static void plan_cell(segue_library *library, const hit *found) {
     if (cell->rank < library->plan[PLAN_NEAREST].cell.rank) library->plan[PLAN_NEAREST].cell = *cell;
 }
 
-/* A disk pays for seeks, so a search reads straight through a gap between two near cells if it is no longer than
- * this. Format 1 was laid out, and its reach measured, for a search that never does. */
-static uint32_t longest_gap_read(const segue_library *library) {
-    return library->version > 1 ? least(library->reach / 8, MAX_GAP_READ) : 0;
-}
-
 /* Count the songs in the gaps that a search would read, between the planned cells whose rank is under a limit. Each
  * seek counts as a few more, which keeps out a lone cell of small promise. */
 static uint32_t songs_in_gaps(const segue_library *library, uint32_t limit, uint32_t longest_gap) {
@@ -91,7 +84,7 @@ static uint32_t songs_in_gaps(const segue_library *library, uint32_t limit, uint
 }
 
 /* May a search read all of the planned cells whose cost is under this bound, and the gaps up to this length? */
-static int fits_the_reach(const segue_library *library, uint32_t bound, uint32_t longest_gap) {
+static OUTLINE int fits_the_reach(const segue_library *library, uint32_t bound, uint32_t longest_gap) {
     enum { ONE_CELL = 1 << 24 }; /* one sum counts both: songs in the low 24 bits, and cells above */
     const segue_plan_entry *entry, *end = library->plan + library->sweep.planned;
     uint32_t limit = bound << CELL_COUNT_BITS, total = 0;
@@ -101,12 +94,12 @@ static int fits_the_reach(const segue_library *library, uint32_t bound, uint32_t
     return !longest_gap || total % ONE_CELL + songs_in_gaps(library, limit, longest_gap) <= library->reach;
 }
 
-/* Keep the nearest cells that fit the reach. Their bound is found bit by bit, to one part in 512, which is
- * cheaper than sorting. */
+/* Keep the nearest cells that fit the reach. Their bound is found bit by bit, which is cheaper than sorting: to
+ * one part in 64, or in 512 for format 1. */
 static void prune_cells(segue_library *library, uint32_t longest_gap) {
     segue_plan_entry *kept = library->plan + PLAN_CELLS, *entry, *end = library->plan + library->sweep.planned;
-    uint32_t bound = 0, bit;
-    for (bit = 1u << (31 - CELL_COUNT_BITS); bit > bound / 512; bit >>= 1)
+    uint32_t bound = 0, precision = library->longest_gap ? 6 : 9, bit;
+    for (bit = 1u << (31 - CELL_COUNT_BITS); bit > bound >> precision; bit >>= 1)
         if ((bound | bit) <= library->sweep.cell_bound && fits_the_reach(library, bound | bit, longest_gap))
             bound |= bit;
     for (entry = kept; entry != end; entry++) {
@@ -132,7 +125,7 @@ static void plan_stretches(segue_library *library) {
     const struct segue_cell nearest = library->plan[PLAN_NEAREST].cell;
     segue_plan_entry *front = library->plan, *last = front, *with_nearest = NULL, *entry;
     const segue_plan_entry *end = library->plan + library->sweep.planned;
-    uint32_t longest_gap = longest_gap_read(library);
+    uint32_t longest_gap = library->longest_gap;
     front->stretch.end = nearest.first + songs_in(&nearest);
     for (entry = library->plan + PLAN_CELLS; entry != end; entry++) {
         const struct segue_cell cell = entry->cell;
@@ -201,7 +194,7 @@ static int sweep_next(segue_library *library, uint32_t bound, hit *found) {
     while (sweep->budget > 0) {
         int is_at_end = sweep->at == sweep->end, is_ranking = sweep->is_ranking_cells;
         if (is_ranking && (is_at_end || sweep->planned == SEGUE_PLAN_ENTRIES)) {
-            prune_cells(library, is_at_end ? longest_gap_read(library) : 0); /* the gaps are known only then */
+            prune_cells(library, is_at_end ? library->longest_gap : 0); /* the gaps are known only then */
             if (is_at_end) plan_stretches(library);
         } else if (is_at_end) {
             if (sweep->next_stretch == sweep->planned) return SWEEP_FINISHED;

@@ -168,6 +168,7 @@ typedef struct {
     uint32_t exported;    /* songs, without the added ones */
     uint32_t cells;
     uint32_t reach;       /* songs that a search of the nearest cells may read */
+    uint32_t longest_gap; /* in songs, between two near cells, that it reads through rather than seek */
     uint32_t scale;       /* the usual squared distance between neighbours */
     uint32_t profiles_at; /* offsets in the songs file */
     uint32_t name_offsets_at;
@@ -184,13 +185,14 @@ typedef struct {
     uint32_t version;    /* of the songs file */
     uint32_t has_traits; /* its profiles have the bytes that filters need */
     uint32_t songs_crc;
-    uint32_t moods;   /* how far two fifths of the songs are from the calmest (a byte), and the liveliest */
+    uint32_t moods;   /* two bytes of limits for calm, and two for lively */
     uint32_t buffer_bytes, buffer_profiles; /* as much of `buffer` as there is memory for */
     uint32_t has_avx2;
     uint32_t query[SEGUE_PROFILE_BYTES / 4]; /* what segue_sound_nearest looks for, word-aligned */
     segue_plan_entry plan[SEGUE_PLAN_ENTRIES];
     segue_event events[SEGUE_LOG_EVENTS]; /* those after the table's, oldest first */
     uint32_t window[SEGUE_WINDOW_ENTRIES];
+    uint32_t spare[8];                   /* puts the buffer at an offset that ARM adds in one instruction */
     uint32_t buffer[SEGUE_BUFFER_WORDS]; /* for profiles, a song's names, or a piece of the history's table */
 } segue_library;
 
@@ -318,7 +320,8 @@ typedef struct {
 
 /* Or give it less. It then holds fewer candidates, from 10 to the 160 above, so it searches after every song rather
  * than every third, and has fewer to turn to after a skip. Most of the rest is the last 256 songs. */
-#define SEGUE_RADIO_BYTES(candidates) (2864 + 96 * (candidates))
+enum { SEGUE_RADIO_BASE_BYTES = 2864, SEGUE_CANDIDATE_BYTES = 96 };
+#define SEGUE_RADIO_BYTES(candidates) (SEGUE_RADIO_BASE_BYTES + SEGUE_CANDIDATE_BYTES * (candidates))
 
 /* Songs that stay out unless they are allowed, or the seed is one, or there is nothing else. */
 enum segue_kinds {
@@ -454,7 +457,7 @@ typedef int segue_mood;
 enum segue_moods { SEGUE_ANY_MOOD, SEGUE_CALM, SEGUE_LIVELY };
 
 /* Set the filter on energy to the calmest, or liveliest, two fifths of the library. It reads nothing. A radio with
- * no seed that has not yet picked starts among the very calmest, or liveliest. */
+ * no seed that has not yet picked starts among the calmest, or liveliest, tenth. */
 int segue_radio_mood(segue_radio *radio, segue_mood mood);
 
 #ifdef __cplusplus

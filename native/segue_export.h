@@ -76,7 +76,7 @@ enum segue_cell_fields { SEGUE_CELL_FIRST = 68, SEGUE_CELL_COUNT = 72 };
 int segue_draft_open(segue_library *library, const void *songs, uint32_t size);
 
 /* Work out the header's word for moods. */
-int segue_draft_moods(segue_library *library);
+uint32_t segue_draft_moods(segue_library *library);
 
 /* ---- The history ---- */
 
@@ -135,6 +135,17 @@ void segue_library_fine_time(segue_library *library, uint32_t time, uint32_t mic
 /* Judge the next of a row of plays, as the radio does. Start `last_played` at SEGUE_NO_SONG, and pass it again. */
 segue_reaction segue_history_judge_next(uint32_t *last_played, uint32_t song, uint32_t duration_ms,
                                         uint32_t played_ms, segue_ending ending);
+
+/* ---- Search, for a caller that has the songs file mapped and reads the names itself ---- */
+
+typedef struct {
+    uint32_t song, distance; /* as in segue_match */
+    uint32_t start, end;     /* of its name record in the songs file; 0 and 0 where that is not mapped */
+} segue_located;
+
+/* As segue_song_nearest, which needs its `matches` here too, but also say where each one's names lie. */
+int segue_song_nearest_located(segue_library *library, uint32_t song, segue_match *matches, segue_located *located,
+                               uint32_t count, int exact);
 
 /* ---- The radio, where a pass over every profile costs little ---- */
 

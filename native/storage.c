@@ -9,7 +9,9 @@
 /* A header as it lies in its file, but for byte order. */
 typedef struct {
     uint32_t magic, version;
-    uint32_t sequence; /* head: of the commit; songs: the generation; history: of the table's last event; diary: random */
+    /* Of `head`, its commit's number; of `songs`, the generation; of a history, its table's last event; of a diary,
+     * a random word. */
+    uint32_t sequence;
     union {
         struct {
             uint32_t generation, slot, added, songs_crc;
@@ -45,7 +47,7 @@ const char *segue_file_name(int file) {
 static int in_slot(const segue_library *library, int file) { return file + (int)library->slot; }
 
 /* The bytes in place, if the caller mapped them; else NULL. */
-static const uint8_t *mapped(const segue_library *library, int file, uint32_t offset, uint32_t size) {
+static OUTLINE const uint8_t *mapped(const segue_library *library, int file, uint32_t offset, uint32_t size) {
     uint32_t have = library->maps[file].size;
     return offset < have && size <= have - offset ? library->maps[file].data + offset : NULL;
 }
@@ -83,7 +85,7 @@ static int write_bytes(segue_library *library, int file, uint32_t offset, const 
 
 enum { DO_NOT_WAIT, WAIT };
 
-static int sync_file_of(segue_library *library, int file, int wait) {
+static INLINE int sync_file_of(segue_library *library, int file, int wait) {
     return library->sync(library->context, file, wait) ? SEGUE_ERR_WRITE : SEGUE_OK;
 }
 
@@ -96,7 +98,7 @@ static INLINE int read_words(segue_library *library, int file, uint32_t offset, 
 
 /* A sealed record is words, of which the last is the checksum of the others. This turns one that was just read into
  * the CPU's byte order, and returns whether it is whole. */
-static int unseal(void *record, uint32_t size) {
+static INLINE int unseal(void *record, uint32_t size) {
     int is_whole = checksum(0, record, size - 4) == word_at((uint8_t *)record + size - 4);
     swap_words(record, size);
     return is_whole;

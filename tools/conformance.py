@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import segue
-from segue import adding, layout
+from segue import adding, diary, layout
 from segue.details import Details
 from segue.history import Play
 from segue.reader import Export
@@ -23,6 +23,8 @@ from segue_tools.export.write import write_export
 
 _ADDED = 3
 _PAST_PLAYS = 220  # two compactions, and a log that is nearly due for a third
+_DIARY_ROOM = 512  # events: far fewer than a sync allows, so that the presses fill it
+_NOT_FIRMWARES = ("lock", "journal", "diary*")
 _START = 1_700_000_000
 _BUTTONS = {
     "end": 40, "skip 4000": 30, "skip 60000": 6, "love": 2, "ban": 3, "undo": 1, "peek": 3, "near": 1, "exact": 1,
@@ -55,7 +57,10 @@ def write_vectors(folder: Path, count: int = 500, reach: int | None = 120) -> No
                 Play(song, dice.choice([5, 9999]), time=_START + 9000 * n) for n, song in enumerate(played)
             )
         shutil.rmtree(folder / "export", ignore_errors=True)
-        shutil.copytree(music / layout.FOLDER, folder / "export", ignore=shutil.ignore_patterns("lock"))
+        shutil.copytree(music / layout.FOLDER, folder / "export", ignore=shutil.ignore_patterns(*_NOT_FIRMWARES))
+    pages = _DIARY_ROOM // diary.PAGE_ENTRIES
+    empty = diary.new_header(_DIARY_ROOM, 0).ljust(diary.ENTRIES_AT + pages * 2 * layout.SECTOR, b"\0")
+    (folder / "export" / "diary").write_bytes(empty)
     (folder / "presses.txt").write_bytes("".join(f"{line}\n" for line in _presses(songs, dice)).encode())
 
 

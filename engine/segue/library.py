@@ -4,7 +4,7 @@ import contextlib
 import math
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from segue import layout, playlists
 from segue._kernel import ffi, lib
@@ -48,7 +48,7 @@ class Library(OpenExport):
 
     def __init__(self, folder: str | os.PathLike[str], *, mapped: bool = True) -> None:
         super().__init__(folder, mapped=mapped)
-        self._matches = _room_for(_USUAL_COUNT)
+        self._usual_room = _Room(_USUAL_COUNT)
 
     @property
     def history(self) -> History:
@@ -80,36 +80,47 @@ class Library(OpenExport):
             if export.copy_count and count > 0:
                 asked = (count + 2) * export.header.songs // max(export.header.songs - export.copy_count, 1)
             while True:
-                flat = self._nearest(export, seed, asked, exact)
-                indexes, scale = flat[::2], export.header.scale
-                matches = [
-                    _new_tuple(Match, (Song(index, record), math.sqrt(squared / scale)))
-                    for index, record, squared in zip(indexes, export.records(indexes), flat[1::2], strict=False)
-                    if index != own and not record[layout.FLAGS_AT] & layout.COPY
-                ]
+                matches, found = self._matches(export, seed, own, asked, exact)
                 if export.head.added:
                     matches = _once_each(matches, export.song(seed))
-                if len(matches) >= count or len(indexes) < asked:
+                if len(matches) >= count or found < asked:
                     return matches[:count]
                 asked *= 2
+
+    def _matches(self, export: Export, seed: int, own: int, count: int, exact: bool) -> tuple[list[Match], int]:
+        """Search, and return the matches other than copies and `own`, and how many songs were found in all.
+
+        It is written for speed: making the objects takes as long as the search.
+        """
+        count, room = self._room(export, count)
+        found = lib.segue_song_nearest_located(export.kernel, seed, room.matches, room.located, count, exact)
+        words = iter(ffi.unpack(room.located_words, 4 * (found if found >= 0 else export.check(found))))
+        songs, scale, flags_at, copy = export.songs_file, export.header.scale, layout.FLAGS_AT, layout.COPY
+        matches = []
+        for index, squared, start, end in zip(words, words, words, words):  # noqa: B905
+            record = songs[start:end] if end else export.record(index)
+            if index != own and not record[flags_at] & copy:
+                matches.append(_new_tuple(Match, (Song(index, record), math.sqrt(squared / scale))))
+        return matches, found
 
     def nearest(self, index: int, count: int = 10, *, exact: bool = False) -> list[tuple[int, int]]:
         """Find the nearest files, copies included: from a `Song.index` to others, each with its squared distance."""
         with self.lock:
-            flat = iter(self._nearest(self.export(), index, count, exact))
-            return list(zip(flat, flat, strict=True))
+            export = self.export()
+            count, room = self._room(export, count)
+            index = index if 0 <= index < layout.MAX_SONGS + layout.MAX_ADDED else lib.SEGUE_NO_SONG
+            found = export.check(lib.segue_song_nearest(export.kernel, index, room.matches, count, exact))
+            words = iter(ffi.unpack(room.match_words, 2 * found))
+            return list(zip(words, words))  # noqa: B905
 
-    def _nearest(self, export: Export, index: int, count: int, exact: bool) -> list[int]:
-        """Run the kernel's search, and return index, squared distance, index, and so on."""
+    def _room(self, export: Export, count: int) -> "tuple[int, _Room]":
+        """Check a count of matches, and return it with memory for so many."""
         if count < 0:
             raise ValueError(f"count must not be negative, not {count}")
-        if count > _USUAL_COUNT:
-            count = min(count, export.kernel.songs)
-        words, matches = self._matches if count <= _USUAL_COUNT else _room_for(count)
-        index = index if 0 <= index < layout.MAX_SONGS + layout.MAX_ADDED else lib.SEGUE_NO_SONG
-        found = export.check(lib.segue_song_nearest(export.kernel, index, matches, count, exact))
-        flat: list[int] = ffi.unpack(words, 2 * found)
-        return flat
+        if count <= _USUAL_COUNT:
+            return count, self._usual_room
+        count = min(count, export.kernel.songs)
+        return count, _Room(count)
 
     def why(self, song: SongName, near: Sequence[SongName]) -> "Reason":
         """Say which of `near` the song is most like, and in what."""
@@ -225,7 +236,10 @@ def _once_each(matches: list[Match], seed: Song) -> list[Match]:
     return list(first.values())
 
 
-def _room_for(count: int) -> tuple[Any, Any]:
-    """Make one buffer for `count` matches, and return it both as words and as matches."""
-    words = ffi.new("uint32_t[]", 2 * count)
-    return words, ffi.cast("segue_match *", words)
+class _Room:
+    """Memory for the kernel's matches, which is read back as plain words."""
+
+    def __init__(self, count: int) -> None:
+        self.match_words, self.located_words = ffi.new("uint32_t[]", 2 * count), ffi.new("uint32_t[]", 4 * count)
+        self.matches = ffi.cast("segue_match *", self.match_words)
+        self.located = ffi.cast("segue_located *", self.located_words)

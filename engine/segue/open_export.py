@@ -152,8 +152,6 @@ class OpenExport:
     def index_in(self, export: Export, song: SongName) -> int:
         if not isinstance(song, Song):
             return find(export, export.music or self.folder, os.fspath(song))
-        if song.index < export.kernel.songs and song.has_id_of(export.record(song.index)):
-            return song.index
-        if (index := export.index_of_id(song.id)) is None:
+        if (index := export.index_of_song(song)) is None:
             raise SongNotFoundError(f"{song.path} is no longer in this library.")
         return index

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "segue.c"
+#include "exporter.c"
 
 #define REQUIRE(promise) ((promise) ? (void)0 : (fprintf(stderr, "broken: %s\n", #promise), abort()))
 
@@ -24,7 +24,7 @@ static segue_library *library;
 static segue_radio_memory *memory;
 static segue_radio *radio;
 static uint8_t *marks;
-static uint32_t slot, playing, shortest, calls_to_failure;
+static uint32_t library_size, radio_size, slot, playing, shortest, calls_to_failure;
 static int32_t failure;
 
 static uint32_t take_bytes(int count) {
@@ -66,7 +66,8 @@ static int32_t read_at(void *context, int file, uint32_t offset, void *data, uin
 
 static int32_t write_at(void *context, int file, uint32_t offset, const void *data, uint32_t size) {
     (void)context;
-    REQUIRE(file / 2 == SEGUE_FILE_HISTORY / 2 && offset + size <= files[file].whole_size);
+    if (file >= SEGUE_FILE_DIARY) REQUIRE(offset >= SEGUE_DIARY_AT); /* a forged header may claim any room */
+    else REQUIRE(file / 2 == SEGUE_FILE_HISTORY / 2 && offset + size <= files[file].whole_size);
     size = allowed(file, offset, size);
     if (fails_now()) return failure;
     if (size) memcpy(files[file].data + offset, data, size);
@@ -82,8 +83,8 @@ static int sync_file(void *context, int file, int wait) {
 /* ---- Damage ---- */
 
 static struct file *take_file(void) {
-    uint32_t kind = take_bytes(1) % 4 * 2;
-    struct file *file = files + (kind == SEGUE_FILE_HEAD ? kind : kind + slot);
+    uint32_t kind = take_bytes(1) % 5 * 2;
+    struct file *file = files + (kind < SEGUE_FILE_HEAD ? kind + slot : least(kind, SEGUE_FILE_DIARY));
     file->is_dirty = 1;
     return file;
 }
@@ -136,7 +137,7 @@ static void drop_marks(void) {
 
 static void open_library(void) {
     drop_marks();
-    ok(segue_library_open(library, read_at, NULL));
+    ok(segue_library_open_sized(library, library_size, read_at, NULL));
 }
 
 static void read_song(void) {
@@ -144,7 +145,8 @@ static void read_song(void) {
     char path[SEGUE_ADDED_STRIDE];
     uint32_t found;
     if (!ok(segue_song_read(library, take_song(), &song))) return;
-    REQUIRE(song.genre + strlen(song.genre) < (const char *)library->buffer + SEGUE_ADDED_STRIDE);
+    REQUIRE(song.original < library->songs);
+    REQUIRE(song.file + strlen(song.file) < (const char *)library->buffer + SEGUE_ADDED_STRIDE);
     strcpy(path, song.path);
     path[0] ^= (char)(take_bytes(1) == 1 && path[0]);
     if (ok(segue_song_find(library, path, &found))) REQUIRE(found < library->songs);
@@ -205,10 +207,10 @@ static void restore_radio(uint32_t changes) {
     while (changes--) {
         uint32_t where = take_bytes(2);
         value = take_number();
-        memcpy((uint8_t *)memory + (where % 2 ? where / 2 % 128 : where / 2 % (size / 4)) * 4, &value, 4);
+        memcpy((uint8_t *)memory + (where % 2 ? where / 2 % 160 : where / 2 % (size / 4)) * 4, &value, 4);
     }
-    if (take_bytes(1) % 8 && radio->room <= MAX_POOL_SONGS) radio->crc = radio_checksum(radio);
-    radio = segue_radio_restore(memory, sizeof *memory, library);
+    if (take_bytes(1) % 8 && radio->room <= room_in(memory, radio_size)) radio->crc = radio_checksum(radio);
+    radio = segue_radio_restore(memory, radio_size, library);
 }
 
 static void call_radio(uint32_t call) {
@@ -216,7 +218,7 @@ static void call_radio(uint32_t call) {
     int8_t sound[SEGUE_SOUND_BYTES];
     int made;
     if (!radio || !call) {
-        radio = segue_radio_init(memory, sizeof *memory, library, playing = a);
+        radio = segue_radio_init(memory, radio_size, library, playing = a);
         if (!radio) return;
     }
     switch (call) {
@@ -243,6 +245,13 @@ static void call_radio(uint32_t call) {
         break;
     case 9: mark_songs(b); break;
     case 10: (&radio->settings.variety)[a % 5] = (uint8_t)b; break;
+    case 11: ok(segue_radio_filter(radio, (int)b % 5, (int)b / 5 % 5, take_number(), take_number())); break;
+    case 12: ok(b & 4 && library->songs <= MAX_MARKS ? segue_radio_fit_mood(radio, b % 4) : segue_radio_mood(radio, b % 4)); break;
+    case 13:
+        if (b & 4) ok(segue_radio_mark_out(radio, b));
+        made = segue_radio_leap(radio, a, b & 8, songs, b % 4);
+        for (ok(made); made-- > 0;) require_playable(songs[made]);
+        break;
     default: restore_radio(b % 4);
     }
 }
@@ -286,18 +295,24 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     radio = NULL;
     playing = calls_to_failure = 0;
     shortest = UINT32_MAX;
-    memset(library, 0, sizeof *library);
-
     setup = take_bytes(1);
+    library_size = setup & 16 ? SEGUE_LIBRARY_BYTES(2048) : sizeof *library;
+    radio_size = setup & 32 ? SEGUE_RADIO_BYTES(10) : sizeof *memory;
+    ASAN_UNPOISON_MEMORY_REGION(library, sizeof *library);
+    ASAN_UNPOISON_MEMORY_REGION(memory, sizeof *memory);
+    memset(library, 0, sizeof *library);
+    ASAN_POISON_MEMORY_REGION((uint8_t *)library + library_size, sizeof *library - library_size);
+    ASAN_POISON_MEMORY_REGION((uint8_t *)memory + radio_size, sizeof *memory - radio_size);
+
     for (count = setup % 4; count; count--) damage(take_bytes(1) % 6);
     open_library();
     if (setup & 4) ok(segue_history_open(library, write_at, sync_file));
     if (setup >> 3 == 31) library->has_avx2 = 0;
     while (script < script_end) {
-        uint32_t call = take_bytes(1) % 31;
+        uint32_t call = take_bytes(1) % 34;
         if (call < 13) call_library(call);
-        else if (call < 25) call_radio(call - 13);
-        else damage(call - 25);
+        else if (call < 28) call_radio(call - 13);
+        else damage(call - 28);
     }
     return 0;
 }

@@ -54,7 +54,8 @@ def test_the_desktop_player(cpu, dropin, played, tmp_path):
     for command in filter(None, (compiler, emulator)):
         need(command.split()[0])
     make(dropin, tmp_path, "check", f"CC={compiler}", f"RUN={emulator}")
-    assert (tmp_path / "card" / "history.b").read_bytes() == (played / ".segue" / "history.b").read_bytes()
+    for name in ("history.b", "diary"):
+        assert (tmp_path / "card" / name).read_bytes() == (played / ".segue" / name).read_bytes()
 
 
 @pytest.mark.parametrize("cpu", BOARDS)

@@ -27,6 +27,7 @@ def faults(core, size):
         "code": size.code <= build.CODE_BUDGETS.get(core, build.CODE_BUDGETS[ARM7]),
         "stack": size.stack <= build.STACK_BUDGET,
         "RAM": size.ram + size.stack <= build.RAM_BUDGET,
+        "small RAM": size.small_ram + min(size.stack, build.STACK_BUDGET) <= build.SMALL_RAM_BUDGET,
         "globals": size.globals == 0,
         "heap or stdio": size.imports <= {"memcpy", "memmove", "memset"},
         "floats": size.helpers <= {"__aeabi_lmul"},  # with no FPU, any float is a call into libgcc
@@ -85,16 +86,19 @@ def sample(dropin, tmp_path_factory):
         return folder, library.songs()
 
 
-def test_work_on_arm7(sample, tmp_path):
+@pytest.mark.parametrize("is_small", [False, True], ids=["32 KiB", "12 KiB"])
+def test_work_on_arm7(sample, tmp_path, is_small):
     folder, songs = sample
     cpu = Cpu(ARM7, tmp_path)
-    costs = listen(Player(cpu, folder), songs, seeds=60, sessions=2, dice=random.Random(1))
+    costs = listen(Player(cpu, folder, is_small=is_small), songs, seeds=60, sessions=2, dice=random.Random(1))
     assert max(seed.instructions for seed in costs.seeds) <= 1_000_000
     assert max(seed.bytes_read for seed in costs.seeds) <= 320 * 1024
+    assert np.mean([seed.seeks for seed in costs.seeds]) <= 12
     assert len(costs.skips) > 30 and max(skip.instructions for skip in costs.skips) <= 200_000
     assert not any(skip.profile_bytes for skip in costs.skips)
     assert max(step.instructions for step in costs.steps) <= 100_000
-    assert any(step.bytes_written == 4096 for step in costs.steps)  # the history was folded meanwhile
+    piece = 2048 if is_small else 4096
+    assert any(step.bytes_written == piece for step in costs.steps)  # the history was compacted meanwhile
     assert 200 < cpu.stack_used <= build.STACK_BUDGET  # with newlib's memcpy, which the compiler's figure lacks
 
 

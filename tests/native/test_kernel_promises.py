@@ -148,11 +148,43 @@ def test_a_radio_belongs_to_its_export(card, tmp_path):
     assert not listening.restore(saved)
 
 
-def test_memory_that_is_small_or_misaligned_is_refused(card):
+def test_a_radio_that_does_not_start_says_why(card):
     memory = ffi.cast("uint8_t *", owner := ffi.new("uint64_t[]", MEMORY))
-    assert not lib.segue_radio_init(memory, 1000, card.kernel, 0)
-    assert not lib.segue_radio_init(memory + 1, MEMORY, card.kernel, 0)
+
+    def why_not(place, size, seed=0):
+        assert not lib.segue_radio_init(place, size, card.kernel, seed)
+        return card.kernel.error
+
+    assert why_not(memory, 1000) == why_not(memory + 1, MEMORY) == why_not(ffi.NULL, MEMORY) == lib.SEGUE_ERR_MEMORY
+    assert why_not(memory, MEMORY, SONGS) == lib.SEGUE_ERR_NO_SONG
     assert lib.segue_radio_init(owner, MEMORY, card.kernel, 0)
+    card.is_failing = True
+    assert why_not(memory, MEMORY) == lib.SEGUE_ERR_READ
+    card.kernel.asleep = 1
+    assert why_not(memory, MEMORY) == lib.SEGUE_ERR_ASLEEP
+
+
+@pytest.mark.parametrize("less", [1000, 4000, 5632])
+def test_a_smaller_buffer_gives_the_same_songs_and_history(folder, card, less):
+    small, size = Card.of(folder), ffi.sizeof("segue_library") - less
+    ffi.buffer(small.kernel)[size:] = b"\xa5" * less
+    assert lib.segue_library_open_sized(small.kernel, size, lib.read_at, small.handle) == 0
+    assert lib.segue_history_open(small.kernel, lib.write_at, lib.sync_file) == 0
+    assert Listening(small).hear(100) == Listening(card).hear(100)  # past a compaction
+    assert (
+        small.opinions(range(SONGS)) == Card(small.files).open().opinions(range(SONGS)) == card.opinions(range(SONGS))
+    )
+    assert ffi.buffer(small.kernel)[size:] == b"\xa5" * less
+    assert lib.segue_library_open_sized(small.kernel, 6000, lib.read_at, small.handle) == lib.SEGUE_ERR_MEMORY
+
+
+def test_a_small_radio_keeps_to_its_memory_and_is_restored_into_more_but_not_less(card):
+    listening, size = Listening(card), 5000
+    ffi.buffer(listening.memory)[size:] = b"\xa5" * (MEMORY - size)
+    listening.radio = lib.segue_radio_init(listening.memory, size, card.kernel, 7)
+    assert len(set(listening.hear(50))) == 50 and len(saved := listening.saved()) <= size
+    assert ffi.buffer(listening.memory)[size:] == b"\xa5" * (MEMORY - size)
+    assert listening.restore(saved) and not lib.segue_radio_restore(listening.memory, size - 500, card.kernel)
 
 
 @pytest.mark.parametrize("count", [1, 10, 51, SONGS + 5])

@@ -137,7 +137,7 @@ def _neighbours(library: Profiles) -> Figures:
     }
 
 
-def _exported(library: Profiles, folder: str, reach: int | None = None) -> segue.Library:
+def exported(library: Profiles, folder: str, reach: int | None = None) -> segue.Library:
     truth = library.truth
     songs = [
         Details(row + 1, str(row), 200, genre=";".join(genres), artist_key=artist, album_key=album)
@@ -150,19 +150,24 @@ def _exported(library: Profiles, folder: str, reach: int | None = None) -> segue
 def recall_at(library: Profiles, share: float) -> float:
     with (
         tempfile.TemporaryDirectory() as folder,
-        _exported(library, folder, round(share * len(library.sound))) as songs,
+        exported(library, folder, round(share * len(library.sound))) as songs,
     ):
         seeds = range(0, len(songs), len(songs) // SEEDS + 1)
         found = (set(songs.nearest(seed, TOP)) & set(songs.nearest(seed, TOP, exact=True)) for seed in seeds)
         return sum(map(len, found)) / (TOP * len(seeds))
 
 
+def with_genres(library: Profiles) -> Profiles:
+    """Keep only the songs that have a genre."""
+    rows = np.flatnonzero([bool(genres) for genres in library.truth.genres])
+    return replace(library, sound=library.sound[rows], truth=library.truth.take(rows))
+
+
 def _skips(library: Profiles) -> Figures:
     """Of a simulated listener who keeps the seed's genre, among the songs that have one."""
-    rows = np.flatnonzero([bool(genres) for genres in library.truth.genres])
-    tagged = replace(library, sound=library.sound[rows], truth=library.truth.take(rows))
+    tagged = with_genres(library)
     skips = {"skips until 20 are kept: radio": 0.0, "skips until 20 are kept: fixed list": 0.0}
-    with tempfile.TemporaryDirectory() as folder, _exported(tagged, folder) as songs:
+    with tempfile.TemporaryDirectory() as folder, exported(tagged, folder) as songs:
         genres = [song.genre.split(";") for song in songs.songs()]
         dice = random.Random(0)
         for number, seed in enumerate(dice.choices(songs.songs(), k=SESSIONS)):
