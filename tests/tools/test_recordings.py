@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -105,6 +106,8 @@ def entry(id, path="", seconds=200, **tags):
         ({"title": "Mưa"}, {"title": "Mùa"}, False),
         ({"track": 1}, {"track": 2}, False),
         ({"track": 1, "disc": 1}, {"track": 1, "disc": 2}, False),
+        ({"track": 2, "path": "a.ogg"}, {"track": 2, "path": "b.ogg"}, False),
+        ({"track": 2, "path": "a.ogg"}, {"track": 2, "path": "b.mp3"}, True),
         ({"recording_mbid": "a"}, {"recording_mbid": "b"}, False),
         ({}, {"seconds": 205}, False),
         ({}, {"album": "Live at Sea"}, False),
@@ -152,6 +155,16 @@ def test_a_new_song_at_an_old_path_is_new(folder, path, tags, sync_between):
     assert banned(folder) == []
 
 
+def test_a_new_song_at_an_old_path_is_new_to_a_new_desktop_too(folder, segue_home):
+    put(folder, "01.mp3", 0, artist="Gull", title="Gale")
+    sync(folder, jobs=1)
+    ban(folder, "01.mp3")
+    shutil.rmtree(segue_home)
+    put(folder, "01.mp3", 1, artist="Other", title="Else")
+    sync(folder, jobs=1)
+    assert banned(folder) == []
+
+
 def test_songs_that_swap_names_while_transcoded_keep_their_ids(folder):
     files = put(folder, "a.flac", 0), put(folder, "b.flac", 1)
     sync(folder, jobs=1)
@@ -181,12 +194,24 @@ def test_a_recording_outlasts_its_first_file(folder):
     put(folder, "a.mp3", 0)
     sync(folder, jobs=1)
     first = ids(folder)["a.mp3"]
+    ban(folder, "a.mp3")
     put(folder, "b.flac", 0)
     sync(folder, jobs=1)
     (folder / "a.mp3").unlink()
     sync(folder, jobs=1)
     with segue.open(folder) as library:
         assert library.find("b.flac").recording == read_catalogue(folder).recording_of(first) == first
+    assert banned(folder) == ["b.flac"]
+
+
+def test_a_ban_by_title_covers_every_album_and_format_and_no_other_song(folder):
+    put(folder, "Sea/1.flac", 0, artist="Gull", title="दाल", album="Sea")
+    put(folder, "Sea/1.mp3", 0)
+    put(folder, "Sky/1.flac", 1, seconds=15, artist="Gull", title="दाल", album="Sky")
+    put(folder, "Sky/2.flac", 2, artist="Gull", title="दिल", album="Sky")
+    sync(folder, jobs=1)
+    run("ban", "दाल")
+    assert banned(folder) == ["Sea/1.flac", "Sea/1.mp3", "Sky/1.flac"]
 
 
 def test_a_ban_follows_a_file_that_is_moved_or_copied_and_added_on_the_player(folder):

@@ -220,19 +220,21 @@ class _Grouping:
                 self._join(rows[a], rows[b])
 
     def _by_track(self, rows: list[int]) -> Iterable[list[int]]:
-        """Part namesakes where an album has several tracks of that name. There, only a track's number tells."""
-        places, beside = defaultdict(set), defaultdict(set)
-        for row in rows:
-            song, album = self._songs[row], album_name(self._clues[row].album)
-            places[album].add(self._clues[row].place)
-            if not song.gone_since:
-                beside[album, _folder_and_format(song)].add(self._group_of[row][0])
-        repeating = {album for album, numbers in places.items() if len(numbers - {None}) > 1}
-        repeating |= {album for (album, _), recordings in beside.items() if len(recordings) > 1}
+        """Part namesakes where an album has several tracks of that name. There, only a track's number tells.
+
+        Not even that does for files that lie side by side with one number, in one format, and sound different.
+        """
+        tracks = {row: (album_name(self._clues[row].album), self._clues[row].place) for row in rows}
+        numbers, beside = defaultdict(set), defaultdict(set)
+        for row, (album, place) in tracks.items():
+            numbers[album].add(place)
+            beside[tracks[row], _folder_and_format(self._songs[row])].add(self._group_of[row][0])
+        untold = {track for (track, _), recordings in beside.items() if len(recordings) > 1}
         parts: defaultdict[Hashable, list[int]] = defaultdict(list)
-        for row in rows:
-            album = album_name(self._clues[row].album)
-            parts[(album, self._clues[row].place or row) if album and album in repeating else None].append(row)
+        for row, (album, place) in tracks.items():
+            is_repeated = album and len(numbers[album] - {None}) > 1
+            if tracks[row] not in untold and (place or not is_repeated):
+                parts[tracks[row] if is_repeated else None].append(row)
         return parts.values()
 
     def _join_by_length(self, rows: list[int]) -> None:

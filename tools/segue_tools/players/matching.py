@@ -300,10 +300,13 @@ def _is_same(header: Header, song: Entry) -> bool:
     """Tell whether a file at a song's path is that song. "Unknown Album/01" may well be another."""
     if header.audio or not same_length(song.duration, header.duration):
         return header.audio == song.audio
-    ours, theirs = name_of(header.artist, header.title), name_of(*credit(song.tags))
-    is_named = not is_generic(header.title or splitext(basename(song.path))[0])
-    is_placed = ours.artist and ours.title and album_name(header.album) == album_name(song.tags.album) != ""
-    return ours == theirs and bool(is_named or is_placed)
+    ours, theirs = (header.artist, header.title), credit(song.tags)
+    if ours != theirs and name_of(*ours) != name_of(*theirs):
+        return False
+    is_on_album = header.title and artist_key(header.artist) and album_name(header.album)
+    if is_on_album and album_name(header.album) == album_name(song.tags.album):
+        return True
+    return not is_generic(header.title or splitext(basename(song.path))[0])
 
 
 def _albums(headers: Mapping[str, Header], songs: Sequence[Entry]) -> dict[str, list[Entry]]:
