@@ -210,9 +210,9 @@ def _read_fields(path: str | os.PathLike[str]) -> _Fields:
             # ID3v1 cuts names at 30 bytes.
             return ape | _fields(id3) if has_id3 else _fields(id3) | ape
         other = None if has_id3 else _load(File, file)
-        fields = _fields(other.tags) if other is not None else {}
+        tag = None if other is None else other.tags
     # mutagen knows neither Matroska nor the INFO chunks and their kin in WAV and AIFF.
-    return _by_ffmpeg(path) | fields if not fields or signature in (b"RIFF", b"FORM") else fields
+    return _by_ffmpeg(path) | _fields(tag) if tag is None or signature in (b"RIFF", b"FORM") else _fields(tag)
 
 
 def _signature(file: BinaryIO) -> tuple[bool, bytes]:
