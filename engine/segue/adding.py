@@ -10,16 +10,17 @@ from threadpoolctl import ThreadpoolController
 
 from segue import commit, layout
 from segue._kernel import ffi, lib
+from segue.analysis import cue
 from segue.analysis.decode import decode
 from segue.analysis.features import Features, analyse
 from segue.analysis.identity import Artists, credit, describe, name_of
 from segue.analysis.model import Model, Weights
 from segue.analysis.signature import is_same_recording, likeness, same_length, sign
-from segue.analysis.tags import read_tags
+from segue.analysis.tags import read_tags_and_sheet
 from segue.details import Details
 from segue.errors import SegueError, UnusableAudioError
 from segue.history import History
-from segue.lookup import relative_to
+from segue.lookup import relative_to, tracks_of
 from segue.open_export import OpenExport
 from segue.reader import Export
 from segue.song import Song
@@ -45,12 +46,17 @@ def add(library: OpenExport, path: str) -> Song:
     file = Path(library.music, relative)
     if not file.is_file():
         raise SegueError(f"{file}: no such file.")
+    with library.lock:
+        if tracks := tracks_of(library.export(), relative):
+            return tracks[0]
+    tags, sheet = read_tags_and_sheet(file)
     try:
         audio = decode(file)
     except UnusableAudioError as error:
         raise UnusableAudioError(f"{relative}: {error}") from error
+    if _is_album(file, sheet, audio.duration):
+        raise SegueError(f"{relative} is an album with a CUE sheet. Run `segue sync`, which makes each track a song.")
     song_id = int.from_bytes(os.urandom(8)) or 1
-    tags = read_tags(file)
     with library.lock:
         lead = simplify(credit(tags)[0]).split()[:1]
         artists = Artists(name for song in (library.export().holding(lead) if lead else ()) for name in song.artists)
@@ -84,6 +90,15 @@ def add(library: OpenExport, path: str) -> Song:
     return song
 
 
+def _is_album(file: Path, embedded: str, duration: float) -> bool:
+    """Tell whether a sheet in a file, or of its name, divides it. Only the times matter, so any encoding will do."""
+    beside = (path for path in (file.with_suffix(".cue"), Path(f"{file}.cue")) if path.is_file())
+    texts = (embedded, *(path.read_bytes().replace(b"\0", b"").decode("latin-1") for path in beside))
+    return any(
+        sheet and len(sheet.tracks) > 1 and cue.fits(sheet.tracks, duration) for sheet in map(cue.embedded, texts)
+    )
+
+
 def _worded(song: Details, model: Model, features: Features) -> Details:
     """Give a song its words, and a guess at its genre if it has none."""
     (words,) = model.words(features)
@@ -105,7 +120,7 @@ def _twin(export: Export, music: str, song: Details, sound: bytes, features: Fea
         if distance == 0 or (not file.is_file() and name.work and name == other_name):
             return other
         with suppress(OSError, UnusableAudioError):
-            alike = likeness(sign(features), sign(np.stack([analyse(decode(file))])))
+            alike = likeness(sign(features), sign(np.stack([analyse(decode(file, other.start, other.end))])))
             if is_same_recording(alike.item(), [name], [other_name]):
                 return other
     return None

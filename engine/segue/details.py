@@ -12,6 +12,7 @@ class Details:
     artist: str = ""
     album: str = ""
     genre: str = ""  # the library's classes, joined by ";"
+    tagged_genres: tuple[str, ...] = ()  # its genre tag as typed, and each name in that; filters know these too
     genre_is_guess: bool = False
     year: int = 0  # 0: unknown
     rating: int = 0  # stars, 1 to 5; 0: unrated

@@ -69,6 +69,7 @@ BY_PATH = "by path"  # every song, in the order of its simplified path
 COPIES, ORIGINALS = "copies", "originals"  # the second has the best file for each of the first
 UNLISTED = "unlisted"  # songs whose mix of genres has no number
 WITH_WORD = "word "  # and then the word
+AS_TAGGED = "genre "  # and then the key of a genre that is in songs' tags, but is none of the library's classes
 
 
 class Head(NamedTuple):
@@ -201,6 +202,12 @@ def unpack_about(data: bytes) -> tuple[tuple[str, ...], str]:
 def pack_genre(name: str, mixes: int) -> bytes:
     """Pack a genre's record, given a bit for the number of each mix of genres that has it."""
     return GENRE.pack(_text(name), mixes.to_bytes(32, "little"))
+
+
+@functools.lru_cache(1024)
+def genre_key(genre: str) -> str:
+    """Make a key that is equal for the spellings of a genre: "Hip-Hop" and "hip hop"."""
+    return simplify(genre).replace(" ", "")
 
 
 def pack_lists(lists: Mapping[str, bytes]) -> bytes:

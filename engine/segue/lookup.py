@@ -41,7 +41,11 @@ def find(export: Export, music: str, name: str) -> int:
 def find_all(export: Export, music: str, name: str) -> list[Song]:
     """Find every file of the song that answers to a path or to some words, on any album and in any format."""
     index = export.index_of_path(name)
-    songs = _meant(export, music, name) if index is None else [export.song(index)]
+    if index is not None:
+        songs = [export.song(index)]
+    else:  # an album in one file stands for all its tracks
+        inside = relative_to(music, name) if os.path.isfile(name) else None
+        songs = (tracks_of(export, inside) if inside else []) or _meant(export, music, name)
     return list(dict.fromkeys(copy for song in songs for copy in copies(export, song)))
 
 
@@ -186,10 +190,19 @@ def _holds(text: str, words: str) -> bool:
     return bool(wanted) and set(wanted) <= set(_searchable(text).split())
 
 
+def tracks_of(export: Export, path: str) -> list[Song]:
+    """List in order the tracks that a CUE sheet gives a file, by the path of either."""
+    near = export.holding([*simplify(path.rpartition("/")[0]).split(), "track0"])
+    tracks = (song for song in near if song.file != song.path and path in (song.file, song.path.rpartition("/")[0]))
+    return sorted(tracks, key=lambda song: song.path)
+
+
 def _by_path(export: Export, music: str, name: str) -> list[Song]:
     inside = None if "\0" in name else relative_to(music, name) or relative_to(os.path.dirname(export.directory), name)
     if inside and (index := export.index_of_path(inside)) is not None:
         return [export.song(index)]
+    if inside and os.path.isfile(name) and (tracks := tracks_of(export, inside)):
+        return tracks
     if os.path.isfile(name) and not inside:
         return []
     wanted = "/" + simplify_path(inside if inside and os.path.exists(name) else name).removeprefix("./")

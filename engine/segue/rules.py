@@ -20,7 +20,7 @@ from segue.lookup import relative_to
 from segue.open_export import OpenExport
 from segue.reader import Export
 from segue.song import Song, SongName
-from segue.text import simplify, simplify_path
+from segue.text import simplify_path
 from segue.words import MOOD_WORDS, NO_WORDS, known_word
 
 Mood = Literal["calm", "lively", "happy", "sad", "party"]  # by energy, and then those of the network's words
@@ -75,7 +75,9 @@ def _with_songs(library: OpenExport, selection: Selection) -> Selection:
 
 def selected(library: OpenExport, selection: Selection) -> list[Song]:
     """List the songs that match every field that is given."""
-    tests = [condition.test for condition in _conditions(_with_songs(library, selection), library.music)]
+    tests = [
+        condition.test for condition in _conditions(_with_songs(library, selection), library.export(), library.music)
+    ]
     return [song for song in library.songs() if all(test(song) for test in tests)]
 
 
@@ -87,16 +89,20 @@ class _Condition(NamedTuple):
     test: Callable[[Song], bool]
 
 
-def _conditions(selection: Selection, music: str) -> Iterator[_Condition]:
+def _conditions(selection: Selection, export: Export, music: str) -> Iterator[_Condition]:
     if selection.folders:
         prefixes = tuple(_prefix(os.fspath(folder), music) for folder in _several(selection.folders))
         yield _Condition("folders", prefixes, lambda song: simplify_path(song.path).startswith(prefixes))
     if selection.songs is not None:
         yield _Condition("songs", selection.songs, frozenset(selection.songs).__contains__)
     if selection.genres:
-        keys = {_genre_key(genre) for genre in _several(selection.genres)}
-        is_wanted = functools.cache(lambda genres: not keys.isdisjoint(map(_genre_key, genres.split(";"))))
-        yield _Condition("genres", keys, lambda song: is_wanted(song.genre))
+        keys = {layout.genre_key(genre) for genre in _several(selection.genres)}
+        is_wanted = functools.cache(lambda genres: not keys.isdisjoint(map(layout.genre_key, genres.split(";"))))
+        if tagged := {index for key in keys for index in export.listed(layout.AS_TAGGED + key)}:
+            value = tagged if all(layout.AS_TAGGED + key in export.lists for key in keys) else None
+            yield _Condition("tagged", value, lambda song: song.index in tagged or is_wanted(song.genre))
+        else:
+            yield _Condition("genres", keys, lambda song: is_wanted(song.genre))
     if selection.years:
         years = _whole_range(*selection.years)
         yield _Condition("years", years, lambda song: song.year in years)
@@ -123,9 +129,9 @@ def mark(export: Export, music: str, rules: Rules, mood: Mood | None, radio: Any
     """
     if mood is not None and mood not in MOODS:
         raise ValueError(f"mood must be one of {', '.join(MOODS)}, not {mood!r}")
-    within = [*_conditions(rules.within, music), *([_has_word(mood)] if mood in MOOD_WORDS else [])]
+    within = [*_conditions(rules.within, export, music), *([_has_word(mood)] if mood in MOOD_WORDS else [])]
     marks = bytearray(export.kernel.songs)
-    for conditions, is_within in ((within, True), (_conditions(rules.outside, music), False)):
+    for conditions, is_within in ((within, True), (_conditions(rules.outside, export, music), False)):
         for condition in conditions:
             if radio and _set_filter(export, radio, condition, is_within=is_within):
                 if condition.field == "genres":
@@ -144,7 +150,7 @@ def _set_filter(export: Export, radio: Any, condition: _Condition, *, is_within:
     """Put a condition in the kernel's filter, if that can hold it exactly. Returns whether it could."""
     if condition.field == "genres" and export.genres and "" not in condition.value:
         trait, unlisted = lib.SEGUE_GENRE, len(export.genres) - 1
-        numbers = [number for number, name in enumerate(export.genres) if _genre_key(name) in condition.value]
+        numbers = [number for number, name in enumerate(export.genres) if layout.genre_key(name) in condition.value]
         ranges = [(number, number) for number in [*numbers, *[unlisted] * is_within]]  # marks judge the unlisted
     elif condition.field in ("years", "tempo"):
         trait = lib.SEGUE_YEAR if condition.field == "years" else lib.SEGUE_TEMPO
@@ -171,6 +177,8 @@ def _songs_with(export: Export, condition: _Condition) -> Iterable[int]:
         if not has_words and not any(export.song(index).words for index in export.added):
             raise SegueError(NO_WORDS)
         parts = [export.listed(layout.WITH_WORD + condition.value)]
+    elif condition.field == "tagged" and condition.value:
+        parts = [condition.value]
     elif condition.field == "folders" and export.lists:
         parts = [_in_folder(export, prefix) for prefix in condition.value]
     else:
@@ -243,11 +251,6 @@ def mood_core(export: Export, marks: bytearray, mood: Mood, share: float) -> lis
 
 def _several(names: Any) -> Any:
     return [names] if isinstance(names, str | os.PathLike | Song) else names  # one name is not a list of letters
-
-
-@functools.lru_cache(1024)
-def _genre_key(genre: str) -> str:
-    return simplify(genre).replace(" ", "")
 
 
 def _prefix(folder: str, music: str) -> str:

@@ -147,3 +147,17 @@ def test_the_emulator_plays_a_track_and_no_more(tmp_path, suffix):
     seconds = np.frombuffer(feed.send(3 * RATE), np.int16)[::2].reshape(3, RATE)
     assert [np.abs(np.fft.rfft(second)).argmax() for second in seconds[:2]] == [440, 440]
     assert not seconds[2, RATE // 100 :].any()
+
+
+def test_an_albums_file_stands_for_its_tracks(folder):
+    music.library(folder, 4, seconds=21)
+    assert "Divided into tracks by a CUE sheet: Tides/album.flac." in run("sync", folder, "--jobs", 1)
+    assert "3 songs match" in run("similar", folder / "Tides/album.flac", status=1)
+    run("ban", folder / "Tides/album.flac")
+    assert banned(folder) == TRACKS
+    albums.write(folder / "New/album.flac", seed=52)
+    (folder / "New/album.cue").write_text(albums.sheet(), encoding="utf-16")
+    with segue.open(folder) as library:
+        assert library.add("Tides/album.flac").path == TRACKS[0]
+        with pytest.raises(segue.SegueError, match="an album with a CUE sheet"):
+            library.add("New/album.flac")

@@ -58,7 +58,9 @@ def find_paths(
     @cache
     def inside(parent: str) -> str | None:
         return (
-            relative_to(music, os.path.join(folder, os.fsdecode(parent.encode()), "_")) if music and folder and "\0" not in parent else None
+            relative_to(music, os.path.join(folder, os.fsdecode(parent.encode()), "_"))
+            if music and folder and "\0" not in parent
+            else None
         )
 
     def ending(entry: str) -> tuple[str, str] | None:

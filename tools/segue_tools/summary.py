@@ -24,6 +24,8 @@ _ADVICE = {
     "damaged": "Rip or copy them again.",
     "path too long": "Shorten their names.",
     "audiobook": "Rename one to .m4a if it is music.",
+    "unknown suffix": "They hold audio. Give them the suffix of their format, which players go by, or ignore them.",
+    "unusable CUE sheet": "Mend or ignore them. Meanwhile an album in one file counts as one song.",
 }
 
 
@@ -90,8 +92,12 @@ def of_scan(report: ScanReport) -> Iterator[str]:
     if survey.unavailable:
         places = first_of([f"{path} ({why})" for path, why in survey.unavailable.items()])
         yield f"Out of reach: {places}. Songs known to be there are kept."
+    if survey.idle_rules:
+        yield f"Ignore rules that match no folder or song: {first_of(survey.idle_rules)}."
     if survey.cue_albums and report.new:
-        yield f"An album in one file with a CUE sheet counts as one long track: {first_of(survey.cue_albums)}."
+        yield f"Divided into tracks by a CUE sheet: {first_of(survey.cue_albums)}."
+    if survey.spoken:
+        yield f"Kept out of mixes as podcasts or audiobooks, unless you say --spoken: {first_of(survey.spoken)}."
 
 
 def of_training(report: TrainingReport) -> str:
@@ -116,7 +122,9 @@ def of_check(report: CheckReport) -> Iterator[str]:
     yield from _section("Ignored, as marked", [f"{path}: {marker}" for path, marker in survey.ignored.items()])
     unavailable = [f"{path}: {why}" for path, why in survey.unavailable.items()]
     yield from _section("Out of reach", unavailable, "Mount or mend them, and sync. Their songs are kept meanwhile.")
-    yield from _section("One long track with a CUE sheet", survey.cue_albums, "Split one to hear its songs in mixes.")
+    yield from _section("Ignore rules that match no folder or song", survey.idle_rules, "Mend or delete them.")
+    yield from _section("Divided into tracks by a CUE sheet", survey.cue_albums)
+    yield from _section("Podcasts and audiobooks", survey.spoken, "They stay out of mixes, unless you say --spoken.")
     copies = [f"{best} = {' = '.join(others)}" for best, *others in report.copies]
     yield from _section("Recordings with copies", copies, "Mixes play the first file, and a ban covers them all.")
     yield from _section("Damage", report.damage) if report.damage else ("", "No damage found.")

@@ -213,7 +213,12 @@ def _lists(songs: Sequence[Details], originals: Mapping[int, int], mixes: Mappin
         layout.ORIGINALS: list(originals.values()),
         layout.UNLISTED: [number for number, song in enumerate(songs) if song.genre and song.genre not in mixes],
     }
+    classes = {"", *(layout.genre_key(name) for mix in {song.genre for song in songs} for name in mix.split(";"))}
+    tags = {song.tagged_genres for song in songs}
+    other_genres = {names: sorted(set(map(layout.genre_key, names)) - classes) for names in tags}
     for number, song in enumerate(songs):
+        for key in other_genres[song.tagged_genres]:
+            lists.setdefault(layout.AS_TAGGED + key, []).append(number)
         for word in song.words:
             lists.setdefault(layout.WITH_WORD + word, []).append(number)
     return layout.pack_lists({name: np.array(numbers, "<u4").tobytes() for name, numbers in lists.items()})

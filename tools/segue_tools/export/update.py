@@ -25,6 +25,7 @@ from segue_tools.catalogue.values import song_values, song_words
 from segue_tools.export.write import write_export
 from segue_tools.files import replace_file, writing_in
 from segue_tools.home import Synced, state_folder
+from segue_tools.labels.genres import genres_in
 from segue_tools.labels.guesses import name_genres
 from segue_tools.labels.sets import load_choices, tagged_entries
 from segue_tools.messages import Progress
@@ -123,6 +124,7 @@ def describe_all(
         own_values = song_values(own, model)[own_rows]
         entries, values = [*entries, *contents.own_songs], np.concatenate([values, own_values])
     genres = name_genres(tagged_entries(entries), load_choices(catalogue.state), values, model.groups, words)
+    as_tagged = {tag: (tag, *tag.split(";"), *genres_in(tag)) for tag in {entry.tags.genre for entry in entries}}
     artists = Artists(credit for entry in entries for credit in credits_in(entry.tags))
     songs = [
         replace(
@@ -130,6 +132,7 @@ def describe_all(
             id=id,
             path=path,
             genre=genres[row][0],
+            tagged_genres=as_tagged[entries[row].tags.genre],
             genre_is_guess=genres[row][1],
             recording=entries[row].recording,
             words=words[row],
