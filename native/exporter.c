@@ -87,28 +87,46 @@ int segue_radio_mark_out(segue_radio *radio, uint32_t kinds) {
     return SEGUE_OK;
 }
 
-/* Find a song's name record in the mapped songs file, and start it on its way into the cache. */
-static void locate_names(const segue_library *library, segue_located *song) {
+/* Find a song's name record, if it is whole in a mapping and fits a segue_named. Returns its size, or else 0. */
+static uint32_t find_mapped_names(const segue_library *library, uint32_t song, const uint8_t **record) {
     int file = in_slot(library, SEGUE_FILE_SONGS);
-    const uint8_t *span = mapped(library, file, library->name_offsets_at + song->song * 4, 8), *record;
-    song->start = song->end = 0;
-    if (!span || song->song >= library->exported) return;
-    record = mapped(library, file, word_at(span), word_at(span + 4) - word_at(span));
-    if (!record || !is_names_size(word_at(span + 4) - word_at(span))) return;
-    song->start = word_at(span);
-    song->end = word_at(span + 4);
-    PREFETCH(record);
-    PREFETCH(record + (song->end - song->start) / 2);
-    PREFETCH(record + (song->end - song->start) - 1);
+    const uint8_t *span = mapped(library, file, library->name_offsets_at + song * 4, 8);
+    uint32_t size = span && song < library->exported ? word_at(span + 4) - word_at(span) : 0;
+    *record = is_names_size(size) && size <= UINT8_MAX ? mapped(library, file, word_at(span), size) : NULL;
+    return *record ? size : 0;
 }
 
-int segue_song_nearest_located(segue_library *library, uint32_t song, segue_match *matches, segue_located *located,
-                               uint32_t count, int exact) {
-    int found = segue_song_nearest(library, song, matches, count, exact), i;
+/* A song's hub term tells how far off its ten nearest are. A bound guessed from that spares the search most of its
+ * hits. If the guess proves too tight, the search is done again without it. */
+int segue_song_nearest_quickly(segue_library *library, uint32_t song, segue_match *matches, uint32_t count, int exact,
+                               uint32_t widest) {
+    enum { MOST_GUESSED_FOR = 12 };
+    heap best = {matches, count};
+    if (!exact && count && count <= MOST_GUESSED_FOR && has_far_cells(library)) {
+        uint32_t hub, spread;
+        TRY(segue_song_profile(library, song, library->query));
+        hub = hub_of((const uint8_t *)library->query);
+        spread = widest - least(2 * hub, widest);
+        sweep_near(library, (const int8_t *)library->query, 0);
+        if (keep_best(library, best, song, hub + spread + spread / 3) == (int)count) {
+            sort_into_matches(best);
+            return (int)count;
+        }
+    }
+    return segue_song_nearest(library, song, matches, count, exact);
+}
+
+int segue_song_nearest_named(segue_library *library, uint32_t song, segue_match *matches, uint32_t count, int exact,
+                             uint32_t widest, segue_named *named) {
+    int found = segue_song_nearest_quickly(library, song, matches, count, exact, widest), i;
+    const uint8_t *record;
+    for (i = 0; i < found; i++) /* so that the reads from memory overlap */
+        if (find_mapped_names(library, matches[i].song, &record)) PREFETCH(record);
     for (i = 0; i < found; i++) {
-        located[i].song = matches[i].song;
-        located[i].distance = matches[i].distance;
-        locate_names(library, &located[i]);
+        named[i].spread = (double)matches[i].distance / (library->scale ? library->scale : 1);
+        named[i].song = matches[i].song;
+        named[i].size = (uint8_t)find_mapped_names(library, matches[i].song, &record);
+        if (record) memcpy(named[i].record, record, named[i].size);
     }
     return found;
 }

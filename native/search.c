@@ -261,14 +261,14 @@ static void heap_replace_worst(heap best, standing song) {
     heap_set(best, at, song);
 }
 
-/* Run a started sweep to its end, and keep the best songs in the heap. Returns how many it holds. */
-static int keep_best(segue_library *library, heap best, uint32_t except) {
+/* Run a started sweep to its end, and keep the best songs under a bound in the heap. Returns how many it holds. */
+static int keep_best(segue_library *library, heap best, uint32_t except, uint32_t bound) {
     uint32_t held = 0;
     hit found;
     int status;
     memset(best.memory, 0xFF, best.size * sizeof *best.memory); /* worse than any song */
     library->sweep.budget = NO_BUDGET_LIMIT;
-    while ((status = sweep_next(library, cost_in(heap_get(best, 0)) + 1, &found)) == SWEEP_HIT) {
+    while ((status = sweep_next(library, least(cost_in(heap_get(best, 0)) + 1, bound), &found)) == SWEEP_HIT) {
         standing song = standing_of(&found);
         if (found.song == except || song > heap_get(best, 0)) continue;
         heap_replace_worst(best, song);
@@ -299,11 +299,11 @@ int segue_sound_nearest(segue_library *library, const int8_t *sound, uint32_t ex
     memmove(library->query, sound, SEGUE_SOUND_BYTES);
     if (!exact && best.size <= MAX_NEAR_COUNT && has_far_cells(library)) {
         sweep_near(library, target, from);
-        TRY(held = keep_best(library, best, except));
+        TRY(held = keep_best(library, best, except, UINT32_MAX));
     }
     if ((uint32_t)held < best.size) { /* the nearest cells held too few, or were not to be used */
         sweep_everything(library, target, from);
-        TRY(held = keep_best(library, best, except));
+        TRY(held = keep_best(library, best, except, UINT32_MAX));
     }
     sort_into_matches(best);
     return held;

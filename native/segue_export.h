@@ -136,16 +136,22 @@ void segue_library_fine_time(segue_library *library, uint32_t time, uint32_t mic
 segue_reaction segue_history_judge_next(uint32_t *last_played, uint32_t song, uint32_t duration_ms,
                                         uint32_t played_ms, segue_ending ending);
 
-/* ---- Search, for a caller that has the songs file mapped and reads the names itself ---- */
+/* ---- Search, in as few calls from Python as can be ---- */
 
 typedef struct {
-    uint32_t song, distance; /* as in segue_match */
-    uint32_t start, end;     /* of its name record in the songs file; 0 and 0 where that is not mapped */
-} segue_located;
+    double spread; /* its squared distance over the usual one between neighbours */
+    uint64_t song;
+    uint8_t size;  /* of its name record; 0 if that is too long, or not in a mapped songs file */
+    uint8_t record[255];
+} segue_named;
 
-/* As segue_song_nearest, which needs its `matches` here too, but also say where each one's names lie. */
-int segue_song_nearest_located(segue_library *library, uint32_t song, segue_match *matches, segue_located *located,
-                               uint32_t count, int exact);
+/* Find the same songs as segue_song_nearest, but sooner, given `widest` from the songs file's header. */
+int segue_song_nearest_quickly(segue_library *library, uint32_t song, segue_match *matches, uint32_t count, int exact,
+                               uint32_t widest);
+
+/* The same, and also copy out each one's names. */
+int segue_song_nearest_named(segue_library *library, uint32_t song, segue_match *matches, uint32_t count, int exact,
+                             uint32_t widest, segue_named *named);
 
 /* ---- The radio, where a pass over every profile costs little ---- */
 

@@ -1,10 +1,12 @@
 """An open library: the way in to everything on the player."""
 
 import contextlib
+import functools
 import math
 import os
+import struct
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from segue import layout, playlists
 from segue._kernel import ffi, lib
@@ -15,7 +17,7 @@ from segue.open_export import OpenExport
 from segue.radio import Radio
 from segue.reader import Export
 from segue.rules import MOODS, Mood, Rules, settled
-from segue.song import Match, Song, SongName
+from segue.song import Match, Song, SongName, as_matches
 from segue.words import MOOD_WORDS
 
 if TYPE_CHECKING:
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 
 
 _USUAL_COUNT = 64  # matches that fit the buffer kept for them
-_new_tuple = tuple.__new__  # a third of the time of Match(), which shows in `similar`
+_NAMED = struct.Struct("dQ256p")  # the kernel's segue_named
 
 
 class Traffic(NamedTuple):
@@ -74,53 +76,35 @@ class Library(OpenExport):
         with self.lock:
             export = self.export()
             seed = self.index_in(export, song)
-            # Copies take places among the nearest, so ask for as many more as they need.
-            own = export.song(seed).original if export.copy_count else seed
-            asked = count
-            if export.copy_count and count > 0:
-                asked = (count + 2) * export.header.songs // max(export.header.songs - export.copy_count, 1)
+            own, asked, header = seed, count, export.header
+            if export.copy_count and count > 0:  # copies take places among the nearest, so ask for that many more
+                own = export.song(seed).original
+                asked = (count + 2) * header.songs // max(header.songs - export.copy_count, 1)
             while True:
-                matches, found = self._matches(export, seed, own, asked, exact)
+                size, room = (asked, self._usual_room) if 0 <= asked <= _USUAL_COUNT else _room_for(asked, export)
+                found = lib.segue_song_nearest_named(
+                    export.kernel, seed, room.matches, size, exact, header.widest, room.named
+                )
+                named = room.named_bytes[: _NAMED.size * (found if found >= 0 else export.check(found))]
+                matches = as_matches(_NAMED.iter_unpack(named), export.record, own)
                 if export.head.added:
                     matches = _once_each(matches, export.song(seed))
                 if len(matches) >= count or found < asked:
-                    return matches[:count]
+                    del matches[count:]
+                    return matches
                 asked *= 2
-
-    def _matches(self, export: Export, seed: int, own: int, count: int, exact: bool) -> tuple[list[Match], int]:
-        """Search, and return the matches other than copies and `own`, and how many songs were found in all.
-
-        It is written for speed: making the objects takes as long as the search.
-        """
-        count, room = self._room(export, count)
-        found = lib.segue_song_nearest_located(export.kernel, seed, room.matches, room.located, count, exact)
-        words = iter(ffi.unpack(room.located_words, 4 * (found if found >= 0 else export.check(found))))
-        songs, scale, flags_at, copy = export.songs_file, export.header.scale, layout.FLAGS_AT, layout.COPY
-        matches = []
-        for index, squared, start, end in zip(words, words, words, words):  # noqa: B905
-            record = songs[start:end] if end else export.record(index)
-            if index != own and not record[flags_at] & copy:
-                matches.append(_new_tuple(Match, (Song(index, record), math.sqrt(squared / scale))))
-        return matches, found
 
     def nearest(self, index: int, count: int = 10, *, exact: bool = False) -> list[tuple[int, int]]:
         """Find the nearest files, copies included: from a `Song.index` to others, each with its squared distance."""
         with self.lock:
             export = self.export()
-            count, room = self._room(export, count)
+            count, room = (count, self._usual_room) if 0 <= count <= _USUAL_COUNT else _room_for(count, export)
             index = index if 0 <= index < layout.MAX_SONGS + layout.MAX_ADDED else lib.SEGUE_NO_SONG
-            found = export.check(lib.segue_song_nearest(export.kernel, index, room.matches, count, exact))
+            found = export.check(
+                lib.segue_song_nearest_quickly(export.kernel, index, room.matches, count, exact, export.header.widest)
+            )
             words = iter(ffi.unpack(room.match_words, 2 * found))
             return list(zip(words, words))  # noqa: B905
-
-    def _room(self, export: Export, count: int) -> "tuple[int, _Room]":
-        """Check a count of matches, and return it with memory for so many."""
-        if count < 0:
-            raise ValueError(f"count must not be negative, not {count}")
-        if count <= _USUAL_COUNT:
-            return count, self._usual_room
-        count = min(count, export.kernel.songs)
-        return count, _Room(count)
 
     def why(self, song: SongName, near: Sequence[SongName]) -> "Reason":
         """Say which of `near` the song is most like, and in what."""
@@ -237,9 +221,25 @@ def _once_each(matches: list[Match], seed: Song) -> list[Match]:
 
 
 class _Room:
-    """Memory for the kernel's matches, which is read back as plain words."""
+    """Memory for the kernel's matches, which is read back as plain words or bytes."""
 
     def __init__(self, count: int) -> None:
-        self.match_words, self.located_words = ffi.new("uint32_t[]", 2 * count), ffi.new("uint32_t[]", 4 * count)
+        self.match_words = ffi.new("uint32_t[]", 2 * count)
         self.matches = ffi.cast("segue_match *", self.match_words)
-        self.located = ffi.cast("segue_located *", self.located_words)
+        self._count = count
+
+    @functools.cached_property
+    def named(self) -> Any:
+        return ffi.new("segue_named[]", self._count)
+
+    @functools.cached_property
+    def named_bytes(self) -> memoryview:
+        return memoryview(ffi.buffer(self.named))
+
+
+def _room_for(count: int, export: Export) -> tuple[int, _Room]:
+    """Check an unusual count of matches, and return as many as there can be, with memory for them."""
+    if count < 0:
+        raise ValueError(f"count must not be negative, not {count}")
+    count = min(count, export.kernel.songs)
+    return count, _Room(count)

@@ -152,7 +152,7 @@ class Export:
         header = layout.unpack_header(SongsHeader, songs[0 : layout.HEADER.size], self.directory)
         if header is None or header.lists_at > header.size:
             raise self.damaged()
-        self.header, self.songs_file = header, songs
+        self.header, self._songs = header, songs
         self.version: int = layout.HEADER.unpack(songs[0 : layout.HEADER.size])[1]  # of the format
         self.groups, self.music = layout.unpack_about(songs[layout.HEADER.size : layout.CELLS_AT])
         self._offsets = _Words(songs, header.offsets_at)
@@ -260,7 +260,7 @@ class Export:
 
     def records(self, indexes: Sequence[int]) -> list[bytes]:
         """Read the name records of these songs, whose numbers the caller has checked."""
-        songs, offsets, exported = self.songs_file, self._offsets, self.header.songs
+        songs, offsets, exported = self._songs, self._offsets, self.header.songs
         records = [songs[offsets[i] : offsets[i + 1]] if i < exported else self._added(i - exported) for i in indexes]
         for record in records:
             if not _SHORTEST <= len(record) < _LONGEST:
@@ -287,7 +287,7 @@ class Export:
 
         for some in self._blocks(_SIEVED):
             has_added = some.stop > self.header.songs
-            if has_added or holds(self.songs_file[self._offsets[some.start] : self._offsets[some.stop]]):
+            if has_added or holds(self._songs[self._offsets[some.start] : self._offsets[some.stop]]):
                 yield from (Song(*pair) for pair in zip(some, self.records(some), strict=True) if holds(pair[1]))
 
     @functools.cached_property
@@ -296,7 +296,7 @@ class Export:
         if self.version < 2 or not self.mapped:
             return bytes([record[layout.ENERGY_AT] for record in self.each_record()])
         first = self.header.profiles_at + lib.SEGUE_PROFILE_ENERGY
-        exported: bytes = self.songs_file[first : self.header.offsets_at : layout.PROFILE_BYTES]
+        exported: bytes = self._songs[first : self.header.offsets_at : layout.PROFILE_BYTES]
         return exported + bytes([record[layout.ENERGY_AT] for record in self.records(self.added)])
 
     @property
@@ -308,7 +308,7 @@ class Export:
     def lists(self) -> dict[str, slice]:
         """Where each of the export's lists of songs lies. Format 1 has none."""
         try:
-            return layout.unpack_lists(self.songs_file, self.header.lists_at) if self.version > 1 else {}
+            return layout.unpack_lists(self._songs, self.header.lists_at) if self.version > 1 else {}
         except struct.error as error:
             raise self.damaged() from error
 
@@ -321,7 +321,7 @@ class Export:
     def listed(self, name: str, first: int = 0, end: int = layout.MAX_SONGS) -> Sequence[int]:
         """Read one of those lists, or a part of it. A list that is not there is empty."""
         place = self.lists.get(name, slice(0, 0))
-        data = self.songs_file[place.start + 4 * first : min(place.start + 4 * end, place.stop)]
+        data = self._songs[place.start + 4 * first : min(place.start + 4 * end, place.stop)]
         numbers = array("I", data[: len(data) // 4 * 4])
         if sys.byteorder == "big":
             numbers.byteswap()
@@ -380,7 +380,7 @@ class Export:
     def index_of_id(self, song_id: int) -> int | None:
         def entry(place: int) -> tuple[int, ...]:
             at = self.header.ids_at + place * layout.ID_ENTRY.size
-            return layout.ID_ENTRY.unpack(self.songs_file[at : at + layout.ID_ENTRY.size])
+            return layout.ID_ENTRY.unpack(self._songs[at : at + layout.ID_ENTRY.size])
 
         place = bisect.bisect_left(range(self.header.songs), song_id, key=lambda place: entry(place)[0])
         if place < self.header.songs and entry(place)[0] == song_id:
@@ -392,7 +392,7 @@ class Export:
         index = song.index
         if 0 <= index < self.header.songs:
             at = self._offsets[index]
-            if song.has_id_of(self.songs_file[at : at + 8]):
+            if song.has_id_of(self._songs[at : at + 8]):
                 return index
         elif index in self.added and song.has_id_of(self.record(index)):
             return index

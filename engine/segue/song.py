@@ -1,6 +1,8 @@
 """A song in an open library."""
 
 import os
+from collections.abc import Callable, Iterable
+from math import sqrt
 from typing import NamedTuple
 
 from segue.layout import CHRISTMAS, COPY, FLAGS_AT, GENRE_IS_GUESS, NAMES, NAMES_TAIL, SEPARATOR, SPOKEN, STARS, TEXTS
@@ -162,6 +164,22 @@ class Song:
 class Match(NamedTuple):
     song: Song
     distance: float  # 0 for the same sound; about 1 between a song and its usual neighbours in this library
+
+
+def as_matches(found: Iterable[tuple[float, int, bytes]], read: Callable[[int], bytes], own: int) -> list[Match]:
+    """Make matches, other than copies and the song `own`, each from its squared distance, index and record.
+
+    An empty record must be `read`. Making the objects takes as long as the search, so this skips their constructors.
+    """
+    new_object, new_tuple, matches = object.__new__, tuple.__new__, []
+    for squared, index, given in found:
+        record = given or read(index)
+        if index != own and not record[FLAGS_AT] & COPY:
+            song = new_object(Song)
+            song.index = index
+            song._record = record
+            matches.append(new_tuple(Match, (song, sqrt(squared))))
+    return matches
 
 
 SongName = Song | str | os.PathLike[str]  # a song, its path, or a few words of its artist and title
