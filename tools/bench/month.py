@@ -33,7 +33,6 @@ _SONGS_A_DAY = 25  # played or skipped
 _TASTES, _SMALLEST_TASTE = 3, 30  # genres, and the songs of one
 _ALBUM = 12  # songs of one genre
 _KEPT_IN_A_MOOD = 0.2  # of what would have been kept
-_TIRED_DAYS = 2  # a song that was kept this lately is skipped
 _PATIENCE = 5  # skips in a row before another mix is tried
 _MEMORY = 0.9  # of how a mix went, from one day to the next
 
@@ -63,6 +62,7 @@ class Month:
 @click.option("--listeners", default=8)
 @click.option("--first-listener", default=0, help="Other numbers give other tastes, albums and luck.")
 @click.option("--hide-genres", is_flag=True, help="Take the genre tags out, so that only sound can tell the tastes.")
+@click.option("--tired-days", default=2, help="A song that was kept this lately is skipped.")
 @click.option("--choosing", multiple=True, type=click.Choice(["habit", "browsing"]), default=["habit", "browsing"])
 def main(
     music: Path,
@@ -71,13 +71,14 @@ def main(
     listeners: int,
     first_listener: int,
     hide_genres: bool,
+    tired_days: int,
     choosing: Sequence[str],
 ) -> None:
     work = (work or platformdirs.user_cache_path("segue")) / f"month-{music.resolve().name}{'-no-genres' * hide_genres}"
     tracks = _copy_labelled(music, work / "Music", hide_genres)
     seeds = range(first_listener, first_listener + listeners)
     click.echo(f"{len(tracks)} songs, {listeners} simulated listeners. Skips a kept song, by week:")
-    _report("shuffle", [_live(tracks, seed, "habit", _shuffled(seed)) for seed in seeds])
+    _report("shuffle", [_live(tracks, seed, "habit", tired_days, _shuffled(seed)) for seed in seeds])
     last_weeks = {}
     for label, python in {**({"other": beside} if beside else {}), "this": sys.executable}.items():
         with _program(python) as run:
@@ -87,7 +88,7 @@ def main(
                 months = []
                 for seed in seeds:
                     with _player(run, work / "Music", home) as sync:
-                        months.append(_live(tracks, seed, how, sync))
+                        months.append(_live(tracks, seed, how, tired_days, sync))
                 last_weeks[label, how] = _report(f"{label} Segue, {how}", months)
     for how in choosing if beside else ():
         click.echo(f"Week {_WEEKS}, {how}: {last_weeks['this', how] / last_weeks['other', how]:.2f} times the other's")
@@ -169,7 +170,7 @@ def _shuffled(seed: int) -> Sync:
     return lambda _now, songs, _lines: {"Shuffle": dice.sample(songs, len(songs))}
 
 
-def _live(tracks: Mapping[str, Track], seed: int, choosing: str, sync: Sync) -> Month:
+def _live(tracks: Mapping[str, Track], seed: int, choosing: str, tired_days: int, sync: Sync) -> Month:
     """Live through the month. The seed alone decides the tastes, the albums and the bad days."""
     plan, dice = random.Random(seed), random.Random(-seed - 1)
     genres = sorted(
@@ -207,7 +208,7 @@ def _live(tracks: Mapping[str, Track], seed: int, choosing: str, sync: Sync) -> 
                 if not left or (run == _PATIENCE and len(mixes) > 1):
                     break
                 keeps = (tracks[path].genre in tastes) != (dice.random() < ERROR_RATE)
-                keeps &= day - last_kept.get(path, -99) > _TIRED_DAYS
+                keeps &= day - last_kept.get(path, -99) > tired_days
                 keeps &= day not in bad_days or dice.random() < _KEPT_IN_A_MOOD
                 left, run = left - 1, 0 if keeps else run + 1
                 (month.kept if keeps else month.skipped)[day // 7] += 1
