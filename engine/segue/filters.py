@@ -126,10 +126,10 @@ def rules_from(library: OpenExport, typed: Typed, read_playlist: ReadPlaylist, *
         folders = [place for place in places if place not in playlists]
         genres = values.pop(prefix + "genre", ())
         for folder in folders if strict else ():
-            if not _has(library, Selection(folders=[folder])):
+            if not has_songs(library, Selection(folders=[folder])):
                 raise SegueError(f"{folder} is neither a playlist nor a folder with songs of this library.")
         for genre in genres if strict else ():
-            if not _has(library, Selection(genres=[genre])):
+            if not has_songs(library, Selection(genres=[genre])):
                 raise SegueError(f'No song has the genre "{genre}". `segue genres` lists them.')
         found = Selection(folders, None, genres, values.pop(prefix + "years", None), values.pop(prefix + "tempo", None))
         found = found._replace(words=values.pop(prefix + "word", ()))
@@ -141,7 +141,7 @@ def rules_from(library: OpenExport, typed: Typed, read_playlist: ReadPlaylist, *
     return Rules(selection(values.pop("within", ()), ""), selection(values.pop("outside", ()), "not_"), **values)
 
 
-def _has(library: OpenExport, selection: Selection) -> bool:
+def has_songs(library: OpenExport, selection: Selection) -> bool:
     """Tell whether any song matches. It goes by marks, a byte a song: a list of them would not fit a small player."""
     with library.lock:
         tuner = Tuner(library.export(), library.music, [], mood=None, rules=Rules(within=selection), remember=False)

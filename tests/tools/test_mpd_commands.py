@@ -48,7 +48,7 @@ def test_a_journey_from_the_playing_song_goes_in_the_queue(music, reach, tcp, pr
         assert "not playing" in run("similar", "--playing", "--library", music, status=1)
         said = run("playlist", "song 1", "song 5", "-n", 2, "--mpd", "--library", music)
         assert "`mpc play 1`" in said
-        assert f"MPD lacks 1 song: {path(5)}" in said
+        assert f"MPD lacks 1 song, such as {path(5)}" in said
         assert (queue(server), server.ask("status")["state"]) == ([prefix + path(1)], "stop")
 
         server.mpc("play")

@@ -131,6 +131,18 @@ def test_a_mix_whose_every_song_was_skipped_keeps_its_place(player):
     assert "Jazz" not in {song.genre for song in mixes["Daily mix"]}
 
 
+def test_a_day_in_the_wrong_mood_is_forgiven_sooner_than_a_dislike(player):
+    jazz, folk = ([song for song in SONGS if song.genre == genre] for genre in ("Jazz", "Folk"))
+    listen(player.music, jazz[:12], 200, days_ago=30)
+    listen(player.music, jazz[:12], 200, days_ago=25)
+    listen(player.music, jazz[:16], 5, days_ago=18)
+    listen(player.music, [*jazz[16:20], *jazz[16:20]], 200, days_ago=17.5)
+    listen(player.music, folk[:3], 5, days_ago=17.5)
+    mixes = {name: {song.id for song in songs} for name, songs in mixes_of(player.music).items()}
+    assert {song.id for song in jazz[:16]} <= mixes["Jazz"]
+    assert mixes["Folk"].isdisjoint(song.id for song in folk[:3])
+
+
 def test_the_daily_mix_blends_the_favourites_of_each_taste_with_unheard_songs_near_them(tmp_path):
     songs = [exports.details(number) for number in range(900)]
     exports.export(tmp_path, songs)

@@ -132,10 +132,11 @@ def test_love_ban_undo_and_forget(music):
 
 
 def test_words_name_one_song_together_unless_they_each_name_one(music):
+    os.mkdir("jazz")  # a folder here that a word happens to name
     assert entries(run("playlist", "jazz", "song", "7", "-n", 1)) == ["Music/" + details(7).path]
     assert entries(run("playlist", "77", "78", "-n", 2)) == ["Music/" + details(n).path for n in (77, 78)]
     assert len(entries(run("playlist", "song", "7", "--to", "calm", "-n", 3))) == 3
-    assert '"jazz nobody"' in run("playlist", "jazz", "nobody", status=1)
+    assert '"folk nobody"' in run("playlist", "folk", "nobody", status=1)
     assert '"no body"' in run("playlist", "song 7", "no body", status=1)
 
 

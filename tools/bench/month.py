@@ -1,6 +1,6 @@
 """A simulated listener's month with a Rockbox player, synced each day. docs/mixes.md gives the method.
 
-python -m bench.month MUSIC [--beside OTHER_VENV/bin/python] [--listeners 8] [--hide-genres]
+python -m bench.month MUSIC [--beside OTHER_VENV/bin/python] [--listeners 6] [--hide-genres]
 """
 
 import calendar
@@ -59,7 +59,7 @@ class Month:
 @click.argument("music", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--beside", type=click.Path(exists=True), help="The Python of another Segue, such as the last release.")
 @click.option("--work", type=Path, envvar="SEGUE_BENCH_CACHE", help="Where analyses are kept between runs.")
-@click.option("--listeners", default=8)
+@click.option("--listeners", default=6)
 @click.option("--first-listener", default=0, help="Other numbers give other tastes, albums and luck.")
 @click.option("--hide-genres", is_flag=True, help="Take the genre tags out, so that only sound can tell the tastes.")
 @click.option("--tired-days", default=2, help="A song that was kept this lately is skipped.")

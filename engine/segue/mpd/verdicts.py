@@ -74,7 +74,7 @@ class Verdicts:
         current = opinion and ("loved" if opinion.loved else "banned" if opinion.banned else None)
         if verdict == "lifted":
             if lifts := current == old:
-                history.forget(song)
+                history.lift(song)
             return lifts
         judge = radio or (history if self._remember else None)
         if judge is None or current == verdict or (current and not overrules):

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from segue import Library, Mood, SegueError, Song, SongNotFoundError
-from segue.filters import pinned, pinned_place
+from segue import Library, Mood, SegueError, Selection, Song, SongNotFoundError
+from segue.filters import has_songs, pinned, pinned_place
 from segue.rules import MOODS
 from segue.text import plain
 from segue_tools import m3u
@@ -17,8 +17,8 @@ from segue_tools.cli._library import find_song, library_option, open_library
 from segue_tools.cli._options import Number, playing_option, playing_song
 from segue_tools.cli._output import Messages, json_option, print_json, song_json, song_line
 from segue_tools.cli._rules import given, rule_options
-from segue_tools.files import replace_file
-from segue_tools.messages import first_of, some
+from segue_tools.files import ExistingFileError, replace_file
+from segue_tools.messages import some
 from segue_tools.mixes.request import Made, Named, Request, make_playlist
 
 _PLAYLISTS = (".m3u", ".m3u8", ".pls")
@@ -82,15 +82,27 @@ def command(
     if output and output.suffix.lower() not in (".m3u8", ".m3u"):
         raise click.UsageError(f"Name the playlist {plain(output.stem)}.m3u8, so that players know it.")
     if output and output.exists() and not force:
-        raise SegueError(f"{output} exists. Choose another name, or replace it with --force.")
+        raise ExistingFileError(output)
     with open_library(library, seeds[0] if seeds else next(iter(options["within"]), None), output=output) as songs:
         current = [playing_song(songs)] if playing else []
         starts, places = _read_seeds(songs, seeds)
         if end and (len({*current, *starts}) + bool(mood) != 1 or places or artist or album):
             raise click.UsageError("A journey starts from one SONG, or from a --mood.")
-        goal = MOODS[MOODS.index(end)] if end in MOODS else Named.of(find_song(songs, end)) if end else None
+        goal = (songs.song_or_mood(end) if end in MOODS else find_song(songs, end)) if end else None
         named, filters = list(map(Named.of, current + starts)), pinned(songs, given(options))
-        request = Request(named, places, artist, album, mood, goal, shuffle, count, minutes, guest, filters)
+        request = Request(
+            named,
+            places,
+            artist,
+            album,
+            mood,
+            Named.of(goal) if isinstance(goal, Song) else goal,
+            shuffle,
+            count,
+            minutes,
+            guest,
+            filters,
+        )
         locate = _locate(songs, output, root)
         made = make_playlist(request, songs, progress=Messages())
         picks, reasons = made.songs, _reasons(songs, made, is_journey=bool(end)) if why else None
@@ -111,9 +123,8 @@ def command(
 
 def _read_seeds(library: Library, names: Sequence[str]) -> tuple[list[Song], list[str]]:
     """Sort the arguments into songs, and folders or playlists. Words that don't each name a song name one together."""
-    places = [
-        name for name in names if os.path.isdir(name) or (name.lower().endswith(_PLAYLISTS) and os.path.exists(name))
-    ]
+    folders = [name for name in names if os.path.isdir(name) and has_songs(library, Selection(folders=[name]))]
+    places = [name for name in names if name in folders or (name.lower().endswith(_PLAYLISTS) and os.path.isfile(name))]
     words = [name for name in names if name not in places]
     if missing := next((name for name in words if name.lower().endswith(_PLAYLISTS)), None):
         raise SegueError(f"There is no playlist {missing}.")
@@ -121,9 +132,9 @@ def _read_seeds(library: Library, names: Sequence[str]) -> tuple[list[Song], lis
         songs = [find_song(library, name) for name in words]
     except SongNotFoundError as apart:
         try:
-            songs = [find_song(library, " ".join(words))]
+            return [find_song(library, " ".join(names))], []
         except SongNotFoundError:
-            if any(" " in name or os.path.exists(name) for name in words):
+            if any(" " in name or os.path.exists(name) for name in names):
                 raise apart from None  # they were meant as several
             raise
     return list(dict.fromkeys(songs)), [pinned_place(library, place) for place in places]
@@ -180,7 +191,7 @@ def _enqueue(library: Library, picks: list[Song]) -> list[str]:
     start = "" if queued.playing else f" `mpc play {queued.first}` starts there."
     notes = [f"Added to MPD's queue: {_size(queued.songs)}.{start}"]
     if lacking := [song.path for song in queued.lacking]:
-        notes.append(f"MPD lacks {some(len(lacking), 'song')}: {first_of(lacking)}. Try `mpc update`.")
+        notes.append(f"MPD lacks {some(len(lacking), 'song')}, such as {lacking[0]}. Try `mpc update`.")
     return notes
 
 

@@ -15,7 +15,7 @@ Numbers = NDArray[np.float64]
 
 DAY = 86400
 
-_UNKNOWN = 0.45  # the liking for a song that is like nothing heard
+_UNKNOWN = 0.35  # the liking for a song that is like nothing heard
 _WIDTH = 0.7  # of the mean squared distance between songs
 # Variances of a liking: what sound explains; what artist, album and genre each do; a song's own; and one listen's luck.
 _BY_SOUND, _BY_KIN, _OWN, _LUCK = 0.1, (0.03, 0.02, 0.02), 0.08, 0.12
@@ -29,7 +29,7 @@ _MOODY, _KEPT_IN_A_MOOD = (
 )  # the share of sittings in the wrong mood, and of the usual keeping that is left then
 _MOODY_WEIGHT = 0.15
 
-_SITS_OUT = (7, 28, 365)  # days: at least, after one skip and nothing else, and at most
+_SITS_OUT = (4, 28, 365)  # days: at least, after one skip and nothing else, and at most
 _MAX_JUDGED = 1000  # songs; the solve is cubic in it
 _BLOCK = 4096
 
@@ -88,7 +88,7 @@ def estimate_liking(sound: Floats, kin: Rows, listens: Listens, standing: Number
     last_skip = np.zeros(count)  # its time, if no play came after it
     last_skip[row] = listens.time * (listens.skipped > 0)
     least, usual, most = _SITS_OUT
-    against = np.clip(skipped_by(listens.skipped * mood) - kept / 2, -8, 8)
+    against = np.clip(skipped_by(listens.skipped * mood) - kept, -8, 8)
     return Liking(chance, now - last_skip < np.clip(usual * 2 ** (against - 1), least, most) * DAY)
 
 

@@ -78,7 +78,7 @@ def write_mixes(
 
 def _whole_library(export: Path) -> AbstractContextManager[Library | None]:
     """Open the library that a player's songs are part of, if it has an export."""
-    if (player := home.synced_into(export)) and (whole := home.synced_from(player.music)):
+    if (player := home.synced_into(export)) and (whole := home.library_export(player.music)):
         with suppress(SegueError):
             return segue.open(whole.folder)
     return nullcontext()
