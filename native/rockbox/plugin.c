@@ -82,6 +82,7 @@ bool player_last_entry_failed(void) {
 void player_clear_queue(void) {
     struct playlist_track_info playing;
     if (rb->playlist_remove_all_tracks(NULL) < 0 || rb->playlist_get_track_info(NULL, 0, &playing) < 0) return;
+    rb->playlist_get_current()->last_insert_pos = -1; /* or the listener's Add would go before the playing song */
     /* Rockbox will drop the playing entry when it ends, so Previous needs another. */
     rb->playlist_insert_track(NULL, playing.filename, PLAYLIST_PREPEND, false, false);
 }

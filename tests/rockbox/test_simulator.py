@@ -116,6 +116,23 @@ def test_the_radio_starts_at_boot_outlasts_another_plugin_and_obeys_its_menu(pla
     assert len(set(logged(player))) == 3
 
 
+def test_a_song_that_the_listener_adds_plays_before_the_radios(player):
+    player.sync()
+    player.set_up(start="files", hotkey=RADIO)
+    player.switch_on()
+    player.press("select", "select", "hotkey", "select")
+    pick = player.wait_for("queued").removeprefix("queued ")
+    time.sleep(2)
+    player.press("select", "down", "context", "select", "down", "select")  # Playing Next > Add, on the second file
+    time.sleep(2)
+    player.press("resume")
+    for _ in range(2):
+        player.press("next")
+        time.sleep(2)
+    player.switch_off()
+    assert logged(player) == [*(f"/Music/{file.name}" for file in sorted(player.music.glob("[!.]*"))[:2]), pick]
+
+
 def listen(player):
     """Do to each song what LISTENING says."""
     song_seconds = 0

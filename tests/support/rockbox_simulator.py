@@ -34,7 +34,15 @@ _BUTTONS = {
     "clip": {"hotkey": "-Down", "stop": "Escape", "play": "Up", "resume": "KP_Multiply KP_5", "select": "KP_5"},
     "ipod": {"hotkey": "KP_5 KP_Add", "stop": "-KP_Add", "play": "KP_Add", "resume": "KP_Add", "select": "KP_5"},
 }
-_ALWAYS = {"next": "Right", "previous": "Left", "down": "Down", "up": "Up", "usb": "u", "picture": "F5"}
+_ALWAYS = {
+    "next": "Right",
+    "previous": "Left",
+    "down": "Down",
+    "up": "Up",
+    "context": "-KP_5",
+    "usb": "u",
+    "picture": "F5",
+}
 _SETTINGS = "play log: on\nhotkey wps: plugin\ncontext_wps: Open Plugin,\nvolume fade: off\nbacklight timeout: on\n"
 
 
@@ -104,7 +112,6 @@ class Simulator:
         for line in map(os.fsdecode, lines):
             if line.startswith("segue: "):
                 self.printed.append(line.removeprefix("segue: ").rstrip("\n"))
-                print(f"{time.monotonic():.3f}", self.printed[-1], flush=True)
                 self._news.put(self.printed[-1])
 
     def _xdotool(self, *arguments: str) -> None:
