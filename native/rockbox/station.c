@@ -11,6 +11,7 @@
 #ifndef STATION_FOLDER
 #define STATION_FOLDER "/.rockbox/segue"
 #endif
+#define DIARY_PATH STATION_FOLDER "/diary" /* outside the music, so that it outlasts any copying */
 #define STATE_PATH STATION_FOLDER "/radio"
 
 enum {
@@ -40,14 +41,18 @@ static int checks_left;      /* of whether Rockbox could read the latest pick */
 
 /* ---- The export's files. They are opened when needed, and closed after each piece of work. ---- */
 
-static int descriptor_of(int file) {
+static int open_export(int file) {
     static char path[PATH_BYTES];
-    bool is_history = file == SEGUE_FILE_HISTORY || file == SEGUE_FILE_HISTORY + 1;
-    if (!files[file] && join_path(path, state.music, "/.segue/", segue_file_name(file))) {
-        int descriptor = is_history ? player_open(path, PLAYER_UPDATE) : -1;
-        if (descriptor < 0) descriptor = player_open(path, PLAYER_READ);
-        if (descriptor >= 0) files[file] = descriptor + 1;
-    }
+    bool is_written = file == SEGUE_FILE_HISTORY || file == SEGUE_FILE_HISTORY + 1 || file == SEGUE_FILE_DIARY;
+    int descriptor;
+    if (file == SEGUE_FILE_OWN_DIARY) return player_open(DIARY_PATH, PLAYER_UPDATE);
+    if (!join_path(path, state.music, "/.segue/", segue_file_name(file))) return -1;
+    descriptor = is_written ? player_open(path, PLAYER_UPDATE) : -1;
+    return descriptor < 0 ? player_open(path, PLAYER_READ) : descriptor; /* a locked card still plays */
+}
+
+static int descriptor_of(int file) {
+    if (files[file] <= 0) files[file] = open_export(file) + 1;
     return files[file] - 1;
 }
 

@@ -26,7 +26,7 @@ static int storage_calls, open_files;
 static const char *on_drive(const char *path) {
     static char whole[4096];
     storage_calls++;
-    snprintf(whole, sizeof whole, "%s%s", drive, without_volume(path));
+    snprintf(whole, sizeof whole, "%s%s", drive, path);
     return whole;
 }
 

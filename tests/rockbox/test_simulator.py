@@ -16,7 +16,7 @@ import pytest
 
 import segue
 from support import music
-from support.rockbox_simulator import LISTENING, RADIO, REACTIONS, SCRIPT, Menu, Simulator, reactions_in
+from support.rockbox_simulator import LISTENING, RADIO, REACTIONS, SCRIPT, Menu, Simulator, journal_of, reactions_in
 from support.syncing import run
 
 pytestmark = pytest.mark.skipif("SEGUE_ROCKBOX" not in os.environ, reason="SEGUE_ROCKBOX names no simulator")
@@ -213,5 +213,5 @@ def test_the_radio_learns_from_each_play_once_and_picks_what_python_picks(player
     assert list(python_picks(tmp_path / "twin", player.printed)) == queued
     for _ in range(2):
         print(player.sync())
-        assert reactions_in(player.music) == expected
+        assert journal_of(player.music) == expected
     print(Counter(reaction for _, reaction in expected), run("history"))

@@ -12,9 +12,11 @@ import pytest
 
 import segue
 from segue.verify import verify
+from segue_tools.sync import exchange_with_player
 from support import exports
 from support.programs import need
-from support.rockbox_simulator import LISTENING, REACTIONS, Menu, reactions_in
+from support.rockbox import Rockbox
+from support.rockbox_simulator import LISTENING, REACTIONS, Menu, journal_of, reactions_in
 
 HERE = Path(__file__).parent
 SONGS = [exports.details(number) for number in range(400)]
@@ -147,21 +149,38 @@ def radio(player):
 
 
 @pytest.mark.parametrize("recording", sorted((HERE / "recordings").glob("*.txt")), ids=lambda file: file.stem)
-@pytest.mark.parametrize("awake", [True, False])
-def test_events_recorded_from_the_simulator_count_as_what_the_listener_did(player, recording, awake):
-    player.copy_on([replace(song, duration=25.0) for song in SONGS])
+@pytest.mark.parametrize(("volume", "awake"), [("", True), ("", False), ("/<microSD1>", True)])
+def test_recorded_events_count_as_what_the_listener_did_and_once(program, tmp_path, recording, volume, awake):
+    player, rockbox = Player(program, tmp_path / "player"), Rockbox(tmp_path / "player")
+    if volume:
+        (tmp_path / "card").mkdir()
+        (player.root / volume[1:]).symlink_to(tmp_path / "card")
+    music = (player.root / f"{volume}/Music"[1:]).resolve()
+    player.copy_on([replace(song, duration=25.0) for song in SONGS], music)
+    exchange_with_player(music, music, rockbox=player.root)
     player.playlist = [path_of(0)]
-    for line in recording.read_text().splitlines():
-        word, _, number = line.partition("#")
-        if line == "boot":
-            player.send("work 1")
+    lines = [line.split() for line in recording.read_text().splitlines()]
+    since = int(rockbox.now) - int(lines[1][6])  # as if it were yesterday, whenever the test runs
+    for word, *fields in lines:
+        if word == "boot":
+            player.send("work 1") if player.process else None
             player.load()
-        elif word:
-            player.send(word + (path_of(int(number)) if number else ""))
-            player.send(f"work {awake:d}") if word.startswith("began") else None
+            rockbox.boot()
+            continue
+        if word in ("began", "ended", "rewound"):
+            fields[5:] = str(int(fields[5]) + since), volume + path_of(int(fields[6][1:]))
+        if word == "ended" and int(fields[0]) > 500:
+            rockbox.write(f"{fields[5]}:{fields[0]}:{fields[1]}:{fields[6]}\n")
+        player.send(" ".join([word, *fields]))
+        player.send(f"work {awake:d}") if word == "began" else None
     player.send("work 1")
-    assert player.reactions() == [REACTIONS[action] for action in LISTENING]
-    assert not verify(player.music)
+    player.unload()
+    expected = [REACTIONS[action] for action in LISTENING]
+    assert [reaction for _, reaction in reactions_in(music)] == expected
+    assert not verify(music)
+    for _ in range(2):
+        exchange_with_player(music, music, rockbox=player.root)
+        assert [reaction for _, reaction in journal_of(music)] == expected
 
 
 @pytest.mark.parametrize(
@@ -352,7 +371,7 @@ def test_with_nothing_playing_it_finds_the_music_and_starts(program, tmp_path, f
 
 
 def test_it_follows_no_song_from_outside_the_music_but_can_move_to_another_library(radio):
-    radio.copy_on(SONGS[:30], "Card")
+    radio.copy_on(SONGS[:30], "<microSD1>/Card")
     radio.play(["/Musical/a.mp3"])
     assert len(radio.playlist) == 1
     radio.play([f"/<microSD1>/Card/{SONGS[0].path}"])

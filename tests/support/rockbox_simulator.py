@@ -12,6 +12,7 @@ from enum import IntEnum
 from pathlib import Path
 
 import segue
+from segue_tools.history.listening import listening
 from support.programs import need
 
 RADIO = ("/.rockbox/rocks/apps/segue_radio.rock", "")
@@ -50,6 +51,14 @@ def reactions_in(music: Path) -> list[tuple[str, str]]:
     """List the history's latest events as paths and reactions, the oldest first."""
     with segue.open(music) as library:
         return [(event.song.path, event.reaction) for event in reversed(library.history.recent())]
+
+
+def journal_of(music: Path) -> list[tuple[str, str]]:
+    """The same for every listen that syncs have taken in."""
+    with segue.open(music) as library:
+        listens = listening(library)
+        songs = [library.song_at(int(index)).path for index in listens.song]
+    return [(song, segue.history.REACTIONS[reaction]) for song, reaction in zip(songs, listens.reaction, strict=True)]
 
 
 class Simulator:
