@@ -16,28 +16,29 @@
 
 enum {
     STATE_VERSION = 1,
-    PICK_TRIES = 32,     /* songs in a row that the player can't play, before the radio gives up until the next song */
-    SUSPEND_SONGS = 3,   /* queued before another plugin runs */
-    SEARCH_DEPTH = 2,    /* of folders, to find "/<microSD1>/Music" with nothing playing */
-    SPARE_HEARINGS = 2,  /* room for those that come while the disk spins up */
+    PICK_TRIES = 32,      /* unplayable songs in a row, before the radio gives up until the next song */
+    SUSPEND_SONGS = 3,    /* queued before another plugin runs */
+    SEARCH_DEPTH = 2,     /* of folders, to find "/<microSD1>/Music" with nothing playing */
+    SPARE_HEARINGS = 2,   /* room for those that come while the disk spins up */
     CHECKS_AFTER_PICK = 2 /* calls of station_work, a second apart: the disk spins for three seconds at least */
 };
 
 /* The state file holds this, and then the kernel's radio. */
 static struct {
-    uint32_t version, on, mood, has_music;
+    uint32_t version, on, mood;
     uint32_t queued;        /* the radio's latest pick, or SEGUE_NO_SONG */
+    uint32_t has_music;     /* since "" is the root */
     char music[PATH_BYTES]; /* the folder that holds .segue/ */
 } state;
 
 static segue_library library;
 static segue_radio_memory radio_memory;
-static segue_radio *radio;   /* NULL until the export is open */
+static segue_radio *radio;     /* NULL until the export is open */
 static int files[SEGUE_FILES]; /* each descriptor plus one, so that 0 is closed */
+static bool unsaved;           /* the radio has changed since it was saved */
+static bool gave_up;           /* nothing could be opened or queued: wait for another song or a command */
+static int checks_left;        /* of whether Rockbox could read the latest pick */
 static char scratch_path[PATH_BYTES];
-static bool unsaved;         /* the radio has changed since it was saved */
-static bool gave_up;         /* nothing could be opened or queued: wait for another song or a command */
-static int checks_left;      /* of whether Rockbox could read the latest pick */
 
 /* ---- The export's files. They are opened when needed, and closed after each piece of work. ---- */
 

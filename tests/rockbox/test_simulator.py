@@ -142,7 +142,13 @@ def listen(player):
         if action == "late":
             time.sleep(0.6 * song_seconds)
         if action in ("skip", "late"):
+            word, *fields = player.printed[-1].split()
+            assert word == "queued" or int(fields[3]) < int(fields[4]), "no song is queued"
+            lines = len(player.printed)
             player.press("next")
+            time.sleep(0.5)
+            if len(player.printed) == lines:  # on a busy computer the simulator can miss a key
+                player.press("next")
         elif action in ("previous", "rewind"):
             time.sleep(song_seconds / 4)
             player.press(*["previous"] * (2 if action == "previous" else 1))  # the first press rewinds

@@ -12,6 +12,7 @@ import pytest
 
 import segue
 from segue.verify import verify
+from segue_tools.history.merge import merge
 from segue_tools.sync import exchange_with_player
 from support import exports
 from support.programs import need
@@ -157,7 +158,12 @@ def test_recorded_events_count_as_what_the_listener_did_and_once(program, tmp_pa
         (player.root / volume[1:]).symlink_to(tmp_path / "card")
     music = (player.root / f"{volume}/Music"[1:]).resolve()
     player.copy_on([replace(song, duration=25.0) for song in SONGS], music)
-    exchange_with_player(music, music, rockbox=player.root)
+
+    def sync():
+        merge(music, rockbox=rockbox.folder)
+        exchange_with_player(music, music, rockbox=player.root)
+
+    sync()
     player.playlist = [path_of(0)]
     lines = [line.split() for line in recording.read_text().splitlines()]
     since = int(rockbox.now) - int(lines[1][6])  # as if it were yesterday, whenever the test runs
@@ -179,7 +185,7 @@ def test_recorded_events_count_as_what_the_listener_did_and_once(program, tmp_pa
     assert [reaction for _, reaction in reactions_in(music)] == expected
     assert not verify(music)
     for _ in range(2):
-        exchange_with_player(music, music, rockbox=player.root)
+        sync()
         assert [reaction for _, reaction in journal_of(music)] == expected
 
 
