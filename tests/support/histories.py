@@ -23,6 +23,11 @@ class Firmware(Card):
         assert lib.segue_history_undo(self.kernel) == 0
         self.save()
 
+    def score(self, index):
+        opinion = ffi.new("segue_opinion *")
+        assert lib.segue_history_opinion(self.kernel, index, opinion) == 0
+        return opinion.score
+
     def save(self):
         while lib.segue_history_step(self.kernel):
             pass
