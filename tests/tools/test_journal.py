@@ -25,11 +25,12 @@ from support.syncing import ban, banned, run, snapshot
 
 DAY, YEAR = 86400, 365 * 86400
 PATHS = [f"{'Folk' if number < 4 else 'Rock'}/{number}.flac" for number in range(6)]
-ARTISTS = ["Queen", "Queen", "Ann", "Ann", "Queen Latifah", "Di"]
+ARTISTS = ["Queen", "Queen", "Ann Lee", "Ann Lee", "Queen Latifah", "Di Lee"]
 
 
 def write_song(path, number, **changes):
     tags = {"title": f"Tune {'ABCDEFGHIJ'[number]}", "artist": ARTISTS[number % 6], "album": f"Album {number // 2}"}
+    tags["genre"] = "Polka"
     return music.write(path, music.song(list(music.STYLES)[number % 4], number, 6), **tags | changes)
 
 
@@ -148,7 +149,7 @@ def test_commands_work_unplugged_for_a_library_that_has_only_been_synced_to_a_pl
         run("ban", "tune a")
         run("love", "tune f")  # which the player lacks
         assert len(json.loads(run("similar", "tune b", "--json"))) == 5
-        assert "Loved\n  Di - Tune F" in run("history")
+        assert "Loved\n  Di Lee - Tune F" in run("history")
     sync(desktop, "--to", player)
     assert banned(player) == [PATHS[0]]
 
@@ -156,7 +157,11 @@ def test_commands_work_unplugged_for_a_library_that_has_only_been_synced_to_a_pl
 def test_a_playlist_written_onto_a_player_holds_only_its_songs(desktop, tmp_path):
     player = player_of(desktop, paths=PATHS[:4])
     (player.parent / "Playlists").mkdir()
-    for output, count in [(player.parent / "Playlists" / "a.m3u8", 4), (player / "b.m3u8", 4), (tmp_path / "c.m3u8", 6)]:
+    for output, count in [
+        (player.parent / "Playlists" / "a.m3u8", 4),
+        (player / "b.m3u8", 4),
+        (tmp_path / "c.m3u8", 6),
+    ]:
         run("playlist", desktop / PATHS[0], "-o", output)
         entries = [(output.parent / line).resolve() for line in output.read_text().splitlines() if line[0] != "#"]
         assert len(entries) == count and all(entry.is_relative_to(player) == (count == 4) for entry in entries)
@@ -233,9 +238,9 @@ def test_a_dry_run_leaves_both_journals_alone(desktop, tmp_path):
     rockbox = Rockbox(tmp_path / "P")
     player = player_of(desktop)
     ban(player, PATHS[0])
-    before = snapshot(rockbox.root, desktop)
+    before = snapshot(rockbox.root, desktop, home.home())
     assert "Would merge the history: 1 event taken" in sync(desktop, "--to", player, "--dry-run")
-    assert snapshot(rockbox.root, desktop) == before and not desktop_path().exists()
+    assert snapshot(rockbox.root, desktop, home.home()) == before
 
 
 def test_the_history_follows_from_an_index_and_from_a_read_only_share(desktop, tmp_path, monkeypatch):
@@ -259,7 +264,9 @@ def test_a_ban_covers_copies_on_other_albums_and_outlives_the_file(desktop):
     sync(desktop)
     run("ban", "tune a")
     assert banned(desktop) == ["0.ogg", "Best of/0.flac", PATHS[0]]
-    assert "Tune A" not in run("playlist", "--shuffle") + run("playlist", "--within", desktop / "Best of", desktop / PATHS[1], status=1)
+    assert "Tune A" not in run("playlist", "--shuffle") + run(
+        "playlist", "--within", desktop / "Best of", desktop / PATHS[1], status=1
+    )
     (desktop / PATHS[0]).unlink()
     write_song(desktop / PATHS[0], 8)
     sync(desktop)
@@ -280,7 +287,8 @@ def test_a_reaction_to_a_copy_counts_for_the_recording_at_once(tmp_path):
 
 def test_a_banned_song_does_not_come_in_with_its_folder(desktop):
     run("ban", desktop / PATHS[0])
-    assert "Tune A" not in run("playlist", desktop / "Folk", "--why") + run("playlist", "--artist", "queen")
+    for start in ([desktop / "Folk"], ["--artist", "queen"]):
+        assert PATHS[0] not in [song["path"] for song in json.loads(run("playlist", *start, "--json"))]
 
 
 @pytest.mark.parametrize(
@@ -300,12 +308,13 @@ def test_an_artist_an_album_or_a_folder_is_one_act(desktop, monkeypatch, choice,
     assert banned(desktop) == [PATHS[number] for number in numbers]
     assert banned(player) == [PATHS[number] for number in numbers if number >= 2]
     run("history", "undo")
-    assert banned(desktop) == [] and "Loved\n  Ann - Tune C" in run("history")
+    assert banned(desktop) == [] and "Loved\n  Ann Lee - Tune C" in run("history")
 
 
 def test_what_names_nothing_is_refused(desktop, tmp_path):
     assert "holds no song" in run("ban", tmp_path / "desk", status=1)
     assert "No album by" in run("ban", "--album", "album 1", "--artist", "di", status=1)
+    assert "Several artists" in run("ban", "--artist", "lee", status=1)
     assert "Give one of" in run("ban", "tune a", "--artist", "di", status=2)
     assert banned(desktop) == []
 
@@ -321,7 +330,9 @@ def test_played_most_shows_counts(desktop):
     with segue.open(desktop) as library:
         first, second = map(library.find, PATHS[:2])
         library.history.record([Play(first, 6), Play(second, 1), Play(first, 6), Play(second, 6)] * 60)
-    assert "Played most\n  120  Queen - Tune A\n   60  Queen - Tune B\nSkipped most\n  60  Queen - Tune B" in run("history")
+    assert "Played most\n  120  Queen - Tune A\n   60  Queen - Tune B\nSkipped most\n  60  Queen - Tune B" in run(
+        "history"
+    )
 
 
 def test_months_on_a_player_are_kept_play_by_play(desktop):
@@ -424,14 +435,15 @@ def test_a_later_segues_journal_is_refused_and_kept(desktop):
 def test_a_copy_of_the_library_keeps_labels_genre_edits_and_tests(desktop, tmp_path):
     (tmp_path / "labels.csv").write_text(f"path,occasion\n{PATHS[0]},dinner\n")
     (tmp_path / "in.jsonl").write_text(json.dumps({"target": PATHS[0], "near": [PATHS[1]], "far": PATHS[2:4]}))
-    run("labels", "import", tmp_path / "labels.csv")
+    run("labels", "--import", tmp_path / "labels.csv")
+    run("genres", "--merge", "Polka", "Folk")
     run("teach", "--import", tmp_path / "in.jsonl")
     run("ban", "tune a")
     before = load_choices(read_catalogue(desktop).state)
     new = shutil.copytree(desktop, tmp_path / "new disk" / "Songs", ignore=shutil.ignore_patterns(".segue"))
     assert "a copy of the library" in sync(new)
     shutil.rmtree(desktop)
-    assert before.imported and load_choices(read_catalogue(new).state) == before
+    assert before.imported and before.genres and load_choices(read_catalogue(new).state) == before
     run("teach", "--export", tmp_path / "out.jsonl")
     assert json.loads((tmp_path / "out.jsonl").read_bytes())["target"] == PATHS[0]
     assert banned(new) == [PATHS[0]]

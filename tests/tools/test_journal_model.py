@@ -199,7 +199,10 @@ class World:
             assert json.loads(run("history", "undo", "--json"))["undo"]["song"]["title"] == latest.title
         elif device.kind != "desktop" and device.can_undo:
             latest = device.can_undo.pop()
-            with self.plugged_in(device), segue.open(device.music) if device.kind == "python" else nullcontext() as opened:
+            with (
+                self.plugged_in(device),
+                segue.open(device.music) if device.kind == "python" else nullcontext() as opened,
+            ):
                 if opened is not None:
                     assert opened.history.undo().song.title == latest.title
                 else:

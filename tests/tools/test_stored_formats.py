@@ -2,7 +2,10 @@
 
 fixtures/format-1 holds eight synthetic songs, their `.segue/`, and the desktop state that can't be worked out again.
 Song 7 was added on the player. Songs 3 and 4 were played and skipped fifty times each, so the history has a table
-as well as a log.
+as well as a log. Its Player had songs 0 to 5, and banned 0 and 5; then 5 was deleted. It played 1 and 3 fifty-five times
+each, and loved 3. Its log's skip of 2 and play of 4 were imported, and 4 was forgotten. The log's play of 0 is new.
+
+fixtures/format-2 holds the same songs' state after that was merged, and a player with events that no sync has seen.
 """
 
 import json
@@ -14,10 +17,11 @@ import pytest
 import segue
 from segue.verify import verify
 from segue_tools.catalogue.store import read_catalogue
+from segue_tools.history.listening import listening
 from segue_tools.home import state_folder
 from segue_tools.labels.sets import load_choices
 from segue_tools.teach.lesson import load_lesson
-from support.syncing import ids, run
+from support.syncing import ids, run, snapshot
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1"
 FIRST_ID = 4457871135362815459
@@ -66,3 +70,45 @@ def test_a_sync_keeps_ids_history_labels_and_tests(music, tmp_path):
     run("teach", "--export", tmp_path / "tests.jsonl")
     test = json.loads((tmp_path / "tests.jsonl").read_bytes())
     assert test == {"target": "0.ogg", "near": ["4.ogg"], "far": ["1.ogg", "2.ogg"]}
+
+
+def player_from(fixture, tmp_path):
+    player = shutil.copytree(fixture / "Player", tmp_path / "Player") / "Music"
+    for number in range(5):
+        shutil.copy(FIXTURE / "Music" / f"{number}.ogg", player)
+    return player
+
+
+def verdicts(folder):
+    return {path[0]: "loved" if it[1] else "banned" for path, it in opinions(folder).items() if any(it[1:])}
+
+
+def counts(folder):
+    with segue.open(folder) as library:
+        heard = listening(library)
+        return {song.path[0]: (heard.plays[song.index], heard.skips[song.index]) for song in library.songs()}
+
+
+MERGED = {"0": "banned", "1": "loved", "2": "banned", "3": "loved", "5": "banned"}
+
+
+def test_a_players_history_opens_before_any_sync_and_is_merged_whole_by_the_first(music, tmp_path):
+    player = player_from(FIXTURE, tmp_path)
+    before = snapshot(player.parent, music)
+    assert not verify(player) and verdicts(player) == {"0": "banned", "3": "loved"}
+    assert "Banned\n  Band 0 - Song 0" in run("history", "--library", player)
+    assert snapshot(player.parent, music) == before
+    with segue.open(player) as library:
+        library.history.record([segue.Play(library.find("2.ogg"), 1)])
+    said = run("sync", music, "--to", player)
+    assert "Imported 1 play and 0 skips." in said and "lost" not in said
+    assert verdicts(music) == MERGED and verdicts(player).items() == MERGED.items() - {("5", "banned")}
+    once = opinions(music), counts(music)
+    assert (once[1]["0"], once[1]["2"]) == ((1, 0), (0, 2))
+    assert once[0]["1.ogg"][0] == once[0]["3.ogg"][0] == 100 and once[0]["4.ogg"][0] == -100
+    # An old backup of either folder, put back, doubles nothing.
+    for folder, stored in ((music, FIXTURE / "Music"), (player, FIXTURE / "Player" / "Music")):
+        shutil.rmtree(folder / ".segue")
+        shutil.copytree(stored / ".segue", folder / ".segue")
+    run("sync", music, "--to", player)
+    assert (opinions(music), counts(music)) == once

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from segue import Library, Selection, Song, SongNotFoundError
+from segue.analysis.identity import artist_key
 from segue.errors import AmbiguousNameError
 from segue.lookup import relative_to
 from segue.rules import selected
@@ -16,10 +17,10 @@ from segue_tools import home
 from segue_tools.cli._library import find_song, library_option, open_with_players
 from segue_tools.cli._options import playing_option, playing_song
 from segue_tools.cli._output import json_option, print_json, song_json, song_line
-from segue_tools.messages import some
+from segue_tools.messages import first_of, some
 
 artist_option = click.option("--artist", metavar="NAME", help="Every song by an artist.")
-album_option = click.option("--album", metavar="NAME", help="Every song on an album; with --artist, on theirs.")
+album_option = click.option("--album", metavar="NAME", help="Every song on an album; with --artist, only theirs.")
 
 _NAMED = 10  # songs
 
@@ -91,17 +92,28 @@ def _named(library: Library, name: str) -> list[Song]:
 
 
 def _group(library: Library, folder: str, artist: str | None, album: str | None) -> list[Song]:
-    by_artist = library.by_artist(artist) if artist else []
-    if not album and artist:
-        return by_artist
-    if album:
-        songs = library.on_album(album, artist or "")
-        if artist and {song.recording for song in by_artist}.isdisjoint(song.recording for song in songs):
+    if artist and album:
+        theirs = {song.recording for song in library.by_artist(artist)}
+        if not (songs := [song for song in library.on_album(album, artist) if song.recording in theirs]):
             raise SongNotFoundError(f'No album by "{artist}" matches "{album}".')
         return songs
+    if album:
+        return library.on_album(album)
+    if artist:
+        return _by_one_artist(library, artist)
     is_inside = relative_to(library.music, folder) is not None
     if not (songs := selected(library, Selection(folders=[os.path.abspath(folder)])) if is_inside else []):
         raise SongNotFoundError(f"{folder} holds no song of this library. If it is new, run `segue sync`.")
+    return songs
+
+
+def _by_one_artist(library: Library, name: str) -> list[Song]:
+    """Find an artist's songs. A mix may start from every artist whose name has the words, but a ban is for one."""
+    songs = library.by_artist(name)
+    credits = [set(map(artist_key, (song.artist, *song.artists))) for song in songs]
+    if not set.intersection(*credits):
+        names = sorted({song.artist for song in songs})
+        raise AmbiguousNameError(f'Several artists match "{name}": {first_of(names)}. Give the whole name.')
     return songs
 
 

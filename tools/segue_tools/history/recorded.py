@@ -146,7 +146,7 @@ class HistoryOnDisk:
 
     @property
     def exists(self) -> bool:
-        return bool(self._data)
+        return self.path.is_file()
 
     @cached_property
     def kernel(self) -> HistoryFile:
