@@ -46,7 +46,7 @@ def events_of(history: HistoryOnDisk) -> Events:
     ticks, scores, verdicts = split_entries(entries)
     played = {"value": scores + ZERO_SCORE, "time": history.times_of(ticks)}
     totals = make(Kind.SCORE, mixed(Kind.SCORE, ids, ticks, scores + ZERO_SCORE), song=ids, order=first, **played)
-    given = make(verdicts, mixed(verdicts, ids, first), song=ids, order=first, time=first // MICROSECONDS)
+    given = make(verdicts, mixed(verdicts, ids, *history.header), song=ids, order=first, time=first // MICROSECONDS)
     events = join([totals[ticks != 0], given[np.isin(verdicts, (Kind.LOVED, Kind.BANNED))], logged])
     return chosen(events, events["song"] != 0)
 
