@@ -2,7 +2,7 @@
 
 fixtures/format-1 holds eight synthetic songs, their `.segue/`, and the desktop state that can't be worked out again.
 Song 7 was added on the player. Songs 3 and 4 were played and skipped fifty times each, so the history has a table
-as well as a log. Its Player had songs 0 to 5, and banned 0 and 5; then 5 was deleted. It played 1 and 3 fifty-five times
+as well as a log. Its Player had songs 0 to 5, and banned 0 and 5; then 5 was deleted. It played 1 and 3 55 times
 each, and loved 3. Its log's skip of 2 and play of 4 were imported, and 4 was forgotten. The log's play of 0 is new.
 
 fixtures/format-2 holds the same songs' state after that was merged, and a player with events that no sync has seen.
