@@ -1,6 +1,8 @@
+import random
+
 import pytest
 
-from segue.analysis.identity import Artists, artist_key, describe
+from segue.analysis.identity import Artists, artist_key, describe, name_of
 from segue.analysis.tags import Tags
 from segue.text import simplify
 
@@ -164,3 +166,29 @@ def test_christmas():
     assert song(title="White Christmas").christmas
     assert song(genre="Holiday").christmas
     assert not song(title="Holiday", artist="Madonna").christmas
+
+
+def test_any_tags_are_described_and_their_case_does_not_matter():
+    dice = random.Random(0)
+    pieces = [
+        *" ()[]/&,;-#\0é́दि",
+        " - ",
+        " feat. ",
+        "Live",
+        "Part 1",
+        "CD 2",
+        "The ",
+        "Lead",
+        " and ",
+        "Various",
+        "\udce9",
+    ]
+    for _ in range(1000):
+        path, artist, title, album = ("".join(dice.choices(pieces, k=dice.randrange(12))) for _ in range(4))
+        ours, theirs = (
+            song(f"{path}/a.mp3", ["Lead"], artist=case(artist), title=case(title), album=case(album))
+            for case in (str, str.upper)
+        )
+        assert "" not in ours.artists
+        assert simplify(ours.work_key) == simplify(theirs.work_key)
+        assert name_of(artist, title).version == name_of(artist.upper(), title.upper()).version
