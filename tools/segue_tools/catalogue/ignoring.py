@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from pathspec import GitIgnoreSpec
-
 from segue.errors import SegueError
 from segue_tools.files import read_text
 
@@ -21,6 +19,8 @@ class RuleFile:
     """One file's rules, which hold in its folder and below."""
 
     def __init__(self, path: Path, prefix: str) -> None:
+        from pathspec import GitIgnoreSpec  # here, as most libraries have no rules
+
         self._name, self._prefix = prefix + path.name, prefix
         self._idle: dict[str, GitIgnoreSpec] = {}  # by "line 3: rule"
         every: list[str] = []
