@@ -264,3 +264,8 @@ def test_damaged_tags_never_raise(sample, changes):
         data[place] = byte
     (damaged := sample.with_name("damaged")).write_bytes(data)
     assert 0 <= read_tags(damaged).rating <= 5
+
+
+def test_of_titles_that_piled_up_the_last_counts(plain, tmp_path):
+    piled = {"title": [f"Song {number}" for number in range(12)], "tracknumber": ["2", "5"]}
+    assert read_tags(retagged(plain, tmp_path / "a.ogg", piled)) == Tags("Song 11", track=5)

@@ -131,6 +131,9 @@ def test_playlist_files_hold_only_the_tracks_that_their_reader_can_play(folder, 
     assert "6 tracks (CUE) of Exact/album.flac" in said
     listed = "".join(file.read_text(encoding="utf-8") for file in (tmp_path / "lists").glob("*.m3u"))
     assert "Song 000" in listed and "album." not in listed
+    said = run("playlist", "rode so", "-n", 5)
+    assert (said.count("Song 00"), "Left out 1 track of CUE sheets" in said) == (8, True)
+    assert "can't name tracks of CUE" in run("playlist", "--shuffle", "--within", folder / "Exact", status=1)
     with Server(folder) as mpd:
         monkeypatch.setenv("MPD_HOST", mpd.host)
         assert "3 tracks (CUE) of Tides/album.flac" in run("sync", folder, "--playlist-folder", mpd.playlists)
@@ -161,3 +164,16 @@ def test_an_albums_file_stands_for_its_tracks(folder):
         assert library.add("Tides/album.flac").path == TRACKS[0]
         with pytest.raises(segue.SegueError, match="an album with a CUE sheet"):
             library.add("New/album.flac")
+
+
+def test_a_ban_of_an_album_passes_to_its_tracks_once(folder):
+    music.library(folder, 4, seconds=21)
+    (sheet := folder / "Tides/album.cue").rename(folder / "away.txt")
+    run("sync", folder, "--jobs", 1)
+    ban(folder, "Tides/album.flac")
+    (folder / "away.txt").rename(sheet)
+    run("sync", folder, "--jobs", 1)
+    assert banned(folder) == TRACKS
+    run("love", TRACKS[1])
+    run("sync", folder, "--jobs", 1)
+    assert banned(folder) == [TRACKS[0], TRACKS[2]]

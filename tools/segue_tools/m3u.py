@@ -42,7 +42,7 @@ def under(root: str) -> Locate:
     return lambda song: "" if song.file != song.path else (prefix + song.path).replace("/", slash)
 
 
-def can_list(song: Song, locate: Locate = under("")) -> bool:  # noqa: B008
+def can_list(song: Song, locate: Locate) -> bool:
     """Tell whether a playlist can name a song. The format has no way to write a line break in a path."""
     return "\n" not in song.path and "\r" not in song.path and bool(locate(song))
 

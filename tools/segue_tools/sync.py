@@ -30,7 +30,7 @@ from segue_tools.export.update import (
 )
 from segue_tools.export.write import copy_of_export
 from segue_tools.files import writing_in
-from segue_tools.history.catalogued import imported_stars, note_catalogue
+from segue_tools.history.catalogued import imported_stars, note_catalogue, pass_on_to_tracks
 from segue_tools.history.format_1 import drop_ledger
 from segue_tools.history.journal import NAME as JOURNAL
 from segue_tools.history.journal import Journal, desktop_journal
@@ -191,6 +191,7 @@ def _merging(
         note_catalogue(journal, catalogue)
         merge_each([] if stand_in else others, journal, give=False)
         merged = merge_it()
+        pass_on_to_tracks(journal, catalogue)
         is_new = all(it.folder != synced.folder for it in known)
         yield journal, replace(merged, found="whole") if is_new and merged.found == "missing" else merged
         merge_it()

@@ -48,6 +48,7 @@ _SPELLINGS = {
     "cue_sheet": "cuesheet",
 }
 _FIELD_OF = {name: field for field, names in _SPELLINGS.items() for name in names.split("|")}
+_ONCE = ("title", "tracknumber", "discnumber")
 _RANK = {name: rank for rank, name in enumerate(_FIELD_OF)}
 
 _SPOKEN = re.compile(
@@ -259,6 +260,8 @@ def _fields(tag: Any) -> _Fields:
             found["pcnt"].append(str(getattr(value, "count", "")))
         elif name.startswith(("rating:", "playcount:")):  # Quod Libet adds the listener's address
             found["rating:" if name.startswith("rating") else "playcount"] += _texts(value)
+        elif name in _ONCE and isinstance(value, list):  # some taggers add a comment where they should replace it
+            found[name] += _texts(value[::-1])
         elif name in _FIELD_OF:
             found[name] += ["1"] if key == "PCST" and not isinstance(value, str | list) else _texts(value)
     fields: _Fields = {}

@@ -103,10 +103,13 @@ def command(
             guest,
             filters,
         )
-        locate = _locate(songs, output, root)
-        made = make_playlist(request, songs, progress=Messages())
+        for_mpd = _locate_for_mpd(songs, output) if output and root is None else None
+        locate = for_mpd or _locate(songs, output, root)
+        is_listed = bool(output) or not (as_json or why or mpd or save)
+        made = make_playlist(request, songs, cue_tracks=bool(for_mpd) or not is_listed, progress=Messages())
         picks, reasons = made.songs, _reasons(songs, made, is_journey=bool(end)) if why else None
-        notes = _notes(request, picks)
+        listed = [song for song in picks if m3u.can_list(song, locate)]
+        notes = (_unlisted(picks, listed) if is_listed else []) + _notes(request, picks)
         if save is not None:
             notes.append(_save(save, request, picks, replace=force))
         if mpd:
@@ -114,7 +117,7 @@ def command(
 
     if output:
         replace_file(output, m3u.render(picks, locate))
-        notes.append(f"Wrote {output}: {_size(list(filter(m3u.can_list, picks)))}.")
+        notes.append(f"Wrote {output}: {_size(listed)}.")
     if as_json or reasons or not (output or mpd or save):
         _print(picks, reasons, locate, as_json)
     for note in notes:
@@ -140,18 +143,19 @@ def _read_seeds(library: Library, names: Sequence[str]) -> tuple[list[Song], lis
     return list(dict.fromkeys(songs)), [pinned_place(library, place) for place in places]
 
 
-def _locate(library: Library, output: Path | None, root: str | None) -> m3u.Locate:
-    """Choose how the playlist spells its paths."""
-    if root is not None:
-        return m3u.under(root)
-    if output:
-        from segue_tools.players.mpd import locate_for_mpd
+def _locate_for_mpd(library: Library, output: Path) -> m3u.Locate | None:
+    """Spell paths as MPD does, if the playlist goes into its playlist folder."""
+    from segue_tools.players.mpd import locate_for_mpd
 
-        if for_mpd := locate_for_mpd(output.parent, library, library.music):
-            if output.suffix != ".m3u":
-                raise SegueError(f"MPD lists only .m3u files in its playlist folder. Name it {output.stem}.m3u.")
-            return for_mpd
-    return m3u.beside(output.parent if output else os.curdir, library.music)
+    locate = locate_for_mpd(output.parent, library, library.music)
+    if locate and output.suffix != ".m3u":
+        raise SegueError(f"MPD lists only .m3u files in its playlist folder. Name it {output.stem}.m3u.")
+    return locate
+
+
+def _locate(library: Library, output: Path | None, root: str | None) -> m3u.Locate:
+    """Choose how any other playlist spells its paths."""
+    return m3u.beside(output.parent if output else os.curdir, library.music) if root is None else m3u.under(root)
 
 
 def _reasons(library: Library, made: Made, *, is_journey: bool) -> list[str]:
@@ -165,10 +169,19 @@ def _reasons(library: Library, made: Made, *, is_journey: bool) -> list[str]:
     ]
 
 
+def _unlisted(picks: list[Song], listed: list[Song]) -> list[str]:
+    """Say which picks the playlist could not name."""
+    are_tracks = [song.file != song.path for song in set(picks).difference(listed)]
+    notes = []
+    if tracks := sum(are_tracks):
+        notes.append(f"Left out {some(tracks, 'track')} of CUE sheets, which this playlist can't name. --mpd can.")
+    if broken := len(are_tracks) - tracks:
+        notes.append(f"Left out {broken} with a line break in the path, which no playlist can hold.")
+    return notes
+
+
 def _notes(request: Request, picks: list[Song]) -> list[str]:
     notes = []
-    if unlisted := sum(not m3u.can_list(song) for song in picks):
-        notes.append(f"Left out {unlisted} with a line break in the path, which no playlist can hold.")
     if request.count and len(picks) < request.count and not request.minutes:
         is_capped = "per_artist" in request.filters or "per_album" in request.filters
         notes.append(f"Only {len(picks)} songs fit without a repeat{', and within the caps' * is_capped}.")

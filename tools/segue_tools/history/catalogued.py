@@ -24,6 +24,24 @@ def note_catalogue(journal: Journal, catalogue: Catalogue) -> None:
         journal.add(events)
 
 
+def pass_on_to_tracks(journal: Journal, catalogue: Catalogue) -> None:
+    """Give the tracks of a CUE sheet the love or ban that their album got while it was one song.
+
+    Each keeps that verdict's place in time, so whatever is said of a track later wins.
+    """
+    divided = set(catalogue.survey.cue_albums)
+    if not (albums := [song for song in catalogue.gone if song.path in divided]):
+        return
+    songs = Songs(np.array([album.id for album in albums], np.uint64), np.arange(len(albums)))
+    verdicts = standing(journal.events, songs).remembered(len(albums)).of_kind(Kind.LOVED, Kind.LIFTED).in_order()
+    latest = {albums[album].path: row for album, row in zip(verdicts.songs, verdicts.rows, strict=True)}
+    tracks = [song for song in catalogue.songs if song.file in latest]
+    events = journal.events[np.array([latest[track.file] for track in tracks], np.intp)]
+    events["song"] = np.array([track.id for track in tracks], np.uint64)
+    events["id"] = mixed(events["id"], events["song"])
+    journal.add(of_kind(events, Kind.LOVED, Kind.BANNED))
+
+
 def songs_of(catalogue: Catalogue) -> Songs:
     """Number a catalogue's songs by row, with the first file of each recording as its best."""
     firsts: dict[int, int] = {}

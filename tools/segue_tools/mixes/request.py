@@ -87,6 +87,7 @@ def make_playlist(
     *,
     whole: Library | None = None,
     unfit: Collection[Song] = (),
+    cue_tracks: bool = True,
     random_seed: int | None = None,
     progress: Progress = QUIET,
 ) -> Made:
@@ -106,7 +107,12 @@ def make_playlist(
         rules = rules._replace(outside=rules.outside._replace(songs=[*(rules.outside.songs or ()), *unfit]))
     if rules.random_seed is None:
         rules = rules._replace(random_seed=random_seed)
-    songs = _pick(request, library, seeds, goal, rules)
+    try:
+        songs = _pick(request, library, seeds, goal, rules._replace(cue_tracks=cue_tracks))
+    except NothingToPlayError as error:
+        if cue_tracks or all(song.file == song.path for song in library.songs()):
+            raise
+        raise NothingToPlayError(f"{error} A playlist file can't name tracks of CUE sheets; --mpd can.") from error
     return Made([song for song in songs if song not in unfit], seeds + goal)
 
 
