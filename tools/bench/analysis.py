@@ -1,6 +1,6 @@
 """CPU time to analyse a four-minute song, beside musly, bliss and bare decoding; and a sync on two cores against one.
 
-    python -m bench.analysis [SONG] [--copies N]
+    python -m bench.analysis [SONG] [--copies N] [--musicnn WHEEL]
 
 SONG, looped or cut to four minutes, is encoded in each format; by default it is a generated one. Segue's figure is a
 whole `segue scan` of N links to that file, with start-up, workers and the catalogue, divided by N. The peers get no
@@ -24,9 +24,12 @@ import av
 import soundfile
 from threadpoolctl import threadpool_limits
 
+from bench.musicnn import patches_in, plain_pass
 from bench.peers import analyse_bliss, analyse_musly, analyse_pymusly
 from bench.processes import Cost, run_segue
 from segue.analysis.decode import CLIP_SECONDS, CLIPS, clip_starts
+from segue.analysis.musicnn import Network
+from segue_tools.musicnn import Checkpoint, network_file, pruned, read_checkpoint
 
 _SECONDS = 240
 _ROUNDS = 3
@@ -106,10 +109,13 @@ def excerpt_copies(mp3: Path, count: int) -> Path:
     return music
 
 
-def first_run(command: str, music: Path, cores: int) -> Cost:
+def first_run(command: str, music: Path, cores: int, network: Network | None = None) -> Cost:
     shutil.rmtree(music / ".segue", ignore_errors=True)
     files = len(os.listdir(music))
-    cost = run_segue(_emptied(music.parent / "home"), command, music, "--json", cores=cores)
+    home = _emptied(music.parent / "home")
+    if network:
+        (home / network_file().name).write_bytes(network.to_bytes())
+    cost = run_segue(home, command, music, "--json", cores=cores)
     report = json.loads(cost.printed)
     assert report.get("scan", report)["analysed"] == files, "a copy was recognised, not analysed"
     return cost
@@ -137,17 +143,39 @@ def side_by_side(path: Path, copies: int) -> list[float]:
     return [statistics.median(costs) for costs in zip(*rounds, strict=True)]
 
 
+def print_with_network(files: dict[str, Path], checkpoint: Checkpoint, copies: int) -> None:
+    def plain_musicnn(path: Path) -> None:
+        for patch in patches_in(path):
+            plain_pass(checkpoint, patch)
+
+    print("\n| format | Segue with musicnn | plain musicnn | pymusly as shipped | MB, with one worker |")
+    print("|---|--:|--:|--:|--:|")
+    for name, path in files.items():
+        rounds = []
+        for _ in range(_ROUNDS):
+            cost = first_run("scan", link_copies(path, copies), 1, pruned(checkpoint))
+            peers = (cpu_milliseconds(work, path) for work in (plain_musicnn, analyse_pymusly))
+            rounds.append([1000 * cost.cpu_seconds / copies, *peers, cost.peak_megabytes])
+        ours, *theirs, memory = map(statistics.median, zip(*rounds, strict=True))
+        cells = " | ".join(f"{cost:.0f} ({cost / ours:.1f}x)" for cost in theirs)
+        print(f"| {name} | {ours:.0f} | {cells} | {memory:.0f} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("song", nargs="?", type=Path)
     parser.add_argument("--copies", type=int, default=400, metavar="N")
+    parser.add_argument("--musicnn", type=Path, metavar="WHEEL", help="time only the scan with the network")
     options = parser.parse_args()
     print(f"CPU ms a song, and how many times Segue's that is. Segue decodes {CLIPS * CLIP_SECONDS:g} s.\n")
     headings = ["Segue", *_PEERS, "only FFmpeg", "only libsndfile", "Segue / the faster of those"]
-    print(f"| format | {' | '.join(headings)} |\n|---|{'--:|' * len(headings)}")
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         files = {name: encode(options.song, Path(folder), recipe) for name, recipe in _FORMATS.items()}
         first_run("sync", link_copies(files["MP3"], 2), 1)  # compiles the modules, as installing does
+        if options.musicnn:
+            print_with_network(files, read_checkpoint(options.musicnn), options.copies)
+            return
+        print(f"| format | {' | '.join(headings)} |\n|---|{'--:|' * len(headings)}")
         for name, path in files.items():
             ours, *theirs, ffmpeg, sndfile = side_by_side(path, options.copies)
             cells = [f"{cost:.0f} ({cost / ours:.1f}x)" for cost in theirs]

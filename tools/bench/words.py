@@ -14,9 +14,9 @@ from pathlib import Path
 import click
 
 from bench.quality import SETS, artist_labels, load
+from segue.analysis.model import held_words, spelled
 from segue.words import GENRE_WORDS, genre_word
 from segue_tools.catalogue.store import read_catalogue
-from segue_tools.evaluate.held_out import train_on
 from segue_tools.labels.folds import number_keys
 
 
@@ -83,7 +83,8 @@ def scored_songs(data: Path, emotions: Path) -> Iterator[Labelled]:
         genres, voices = (
             artist_labels(data / name, column) if name == "moods" else {} for column in ("genre", "voice")
         )
-        words = train_on(collection.hiding()).words(collection.features)
+        assert collection.network
+        words = spelled(held_words(collection.network, collection.features))
         artists = number_keys([entry.tags.artist.lower() for entry in entries])
         for entry, held, artist in zip(entries, words, artists, strict=True):
             genre = genres.get(entry.path, entry.tags.genre).replace("hiphop", "hip-hop").removesuffix("-funk")

@@ -53,9 +53,7 @@ class Model:
 
     def words(self, features: Features) -> list[tuple[str, ...]]:
         """Find the words that hold for each song. There are none without the network."""
-        if not self.network:
-            return [()] * len(features)
-        return [tuple(compress(WORDS, row)) for row in self.network.words(over_parts(activations_of(features)))]
+        return spelled(held_words(self.network, features)) if self.network else [()] * len(features)
 
     def embed(self, features: Features) -> Doubles:
         """Compute the 64 values of each song. A song gets the same bits alone as in any batch."""
@@ -96,6 +94,18 @@ class Model:
             groups, spread = take_names(arrays, "groups"), take(arrays, "spread", np.float32, SIZE)
             require(len(groups) == SIZE and np.all(spread >= 0))
             return cls(space, classifiers, mix, groups, spread)
+
+
+def held_words(network: Network, features: Features) -> NDArray[np.bool_]:
+    """Tell which of WORDS hold for each song."""
+    return network.words(over_parts(activations_of(features)))
+
+
+def spelled(held: NDArray[np.bool_]) -> list[tuple[str, ...]]:
+    """Turn rows of `held_words` into words. Songs with the same words share one tuple."""
+    _, first, kinds = np.unique(held @ (1 << np.arange(len(WORDS))), return_index=True, return_inverse=True)
+    words = [tuple(compress(WORDS, row)) for row in held[first]]
+    return [words[kind] for kind in kinds.tolist()]
 
 
 def ingredients(

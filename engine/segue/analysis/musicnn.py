@@ -52,8 +52,8 @@ KERNELS = {
 
 # A word holds if the product of these tags' odds, each to its power, is over the threshold. The mood tags were rare in
 # training, so their odds are always low, and tell more against each other than alone.
-WORD_RULES = {
-    "happy": ({"happy": 1, "party": 1, "sad": -1}, 0.01),
+WORD_RULES: Mapping[str, tuple[Mapping[str, float], float]] = {
+    "happy": ({"happy": 2, "party": 0.5, "sad": -1, "metal": -0.25}, 0.003),
     "sad": ({"sad": 2, "happy": -1}, 0.04),
     "party": ({"party": 1}, 0.008),
     "mellow": ({"mellow": 1}, 0.03),

@@ -2,16 +2,15 @@
 
 import zlib
 from collections.abc import Callable
-from itertools import compress
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from segue.analysis.features import Features
-from segue.analysis.model import SIZE, Model
+from segue.analysis.model import SIZE, Model, held_words, spelled
 from segue.analysis.musicnn import WORD_RULES
-from segue.analysis.space import activations_of, over_parts
 from segue.words import WORDS
 from segue_tools.catalogue.store import Catalogue
 from segue_tools.files import replace_file
@@ -32,10 +31,7 @@ def song_words(catalogue: Catalogue, model: Model) -> list[tuple[str, ...]]:
     if not (network := model.network):
         return [()] * len(catalogue.songs)
     recipe = network.to_bytes() + ascii((WORDS, WORD_RULES)).encode()
-    held = _stored(catalogue, "words", _WORDS, recipe, lambda songs: network.words(over_parts(activations_of(songs))))
-    _, first, kinds = np.unique(held @ (1 << np.arange(len(WORDS))), return_index=True, return_inverse=True)
-    spelled = [tuple(compress(WORDS, row)) for row in held[first]]
-    return [spelled[kind] for kind in kinds.tolist()]
+    return spelled(_stored(catalogue, "words", _WORDS, recipe, partial(held_words, network)))
 
 
 def _stored(
