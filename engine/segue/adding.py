@@ -140,7 +140,8 @@ def append(export: Export, song: Details, sound: bytes, original: int | None = N
         raise SegueError(f"{layout.MAX_ADDED} songs have been added here, the most there can be. Run `segue sync`.")
     distances = [distance for _, distance in _nearest(export, sound)]
     hub = layout.hub_term(sum(distances) / len(distances), export.header.widest)
-    record = sound + hub.to_bytes(2, "little") + layout.pack_traits(song) + layout.pack_names(song, original)
+    traits = layout.pack_traits(song, export.mix_number(song.genre))
+    record = sound + hub.to_bytes(2, "little") + traits + layout.pack_names(song, original)
     record = layout.seal(record.ljust(layout.ADDED_STRIDE - 4, b"\0"))
     commit.write_at(export.path("added"), export.head.added * layout.ADDED_STRIDE, record)
     commit.commit(

@@ -327,6 +327,15 @@ class Export:
             numbers.byteswap()
         return numbers
 
+    def mix_number(self, genre: str) -> int:
+        """Find the number that profiles here have for a mix of genres such as "Rock;Pop", or else `UNLISTED_MIX`."""
+        wanted, fitting = set(genre.split(";")), (1 << layout.UNLISTED_MIX) - 2  # a bit for each listed mix
+        for number, name in enumerate(self.genres):
+            at = self.header.genres_at + number * layout.GENRE.size
+            mixes = int.from_bytes(layout.GENRE.unpack(self._songs[at : at + layout.GENRE.size])[1], "little")
+            fitting &= mixes if name in wanted else ~mixes
+        return fitting.bit_length() - 1 if fitting and wanted <= set(self.genres) else layout.UNLISTED_MIX
+
     @functools.cached_property
     def genres(self) -> list[str]:
         """The genres that the kernel can filter by, in the order of their numbers."""

@@ -28,6 +28,7 @@ from segue_tools.catalogue.walk import walk
 from segue_tools.home import state_folder
 
 _DONORS = 2000  # songs whose features the pre-filled ones are made from
+_NOTES = 96  # the first statistics, which hold a signature's notes
 
 
 def measure(folder: Path, size: int, analysed: int) -> Iterator[tuple[str, Cost]]:
@@ -66,6 +67,9 @@ def prefill(music: Path, numbers: range) -> None:
                 features[name] = (1 - share) * features[name].astype(np.float32) + share * other[name].astype(
                     np.float32
                 )
+            # Other excerpts and other notes, or its signature would make it a copy of its donor.
+            features["statistics"] = chance.permuted(features["statistics"], axis=1)
+            features["statistics"][..., :_NOTES] += chance.normal(0, 0.5, _NOTES)
             name, named = song_path(number), song_tags(number)
             audio, tags = (
                 derived_id(number, name),

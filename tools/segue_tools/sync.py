@@ -17,7 +17,6 @@ from segue_tools import home
 from segue_tools.catalogue.cache import DamagedCacheError
 from segue_tools.catalogue.scan import ScanReport, scan
 from segue_tools.catalogue.store import Catalogue, edit_catalogue, follow_move, read_catalogue, require_songs
-from segue_tools.catalogue.values import song_values
 from segue_tools.catalogue.walk import require_folder
 from segue_tools.export.history import known_ids, last_generation
 from segue_tools.export.update import (
@@ -304,7 +303,7 @@ def learn_and_export(music: Path, progress: Progress = QUIET) -> Taught:
     """Learn from the listening tests, and carry the weights to every export of the library that is within reach."""
     with edit_catalogue(music, progress) as catalogue:
         model, before = load_model(catalogue), load_lesson(catalogue)
-        lesson = update_lesson(catalogue, model, song_values(catalogue, model, progress), progress)
+        lesson = update_lesson(catalogue, model, progress)
     known = home.exports_of(music)
     taught = Taught(lesson, is_repeat=bool(lesson.considered) and lesson.considered == before.considered)
     for synced in reversed(known or [choose_destination(music)]):  # oldest first, so that the latest stays the latest

@@ -4,12 +4,15 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator, Sequence
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -30,10 +33,10 @@ from segue_tools.home import all_synced, choose_music, state_folder
 from segue_tools.messages import QUIET, Progress
 
 _TAG_NAMES = Tags.__slots__
-
+_REPEATING = {"artist", "album", "album_artist", "genre", "mood"}  # each value is kept in memory once
 
 FILE = "catalogue.json"
-_FORMAT = 1
+_FORMAT = 2  # format 1 has a document for each song, which takes four times as long to read
 
 _Tables = dict[str, dict[str, Any]]
 
@@ -114,6 +117,7 @@ class LeftOut:
 
 
 Reading = Entry | LeftOut
+_Record = TypeVar("_Record", Entry, Tags)
 
 
 @dataclass(frozen=True)
@@ -129,6 +133,14 @@ class Survey:
     idle_rules: list[str] = field(default_factory=list)  # of .segueignore files, which match nothing
 
 
+@dataclass(frozen=True)
+class Growth:
+    """New songs in a catalogue whose other songs are just as they were."""
+
+    since: str  # the revision before
+    rows: list[int]
+
+
 class Catalogue:
     """`songs` are the usable songs in order of path; a row is a place in that list."""
 
@@ -139,6 +151,7 @@ class Catalogue:
         self.gone: list[Entry] = []  # kept for their ids, in case they come back
         self.survey = Survey()
         self.revision = ""  # changes whenever the songs do; empty before the first scan ends
+        self.growth: Growth | None = None  # if this process's last change to the songs only added some
         self.damaged = False
         try:
             self._load()
@@ -174,8 +187,10 @@ class Catalogue:
             database.storage.write({})  # every table is written afresh, so the old file need not be parsed
             database.table("about").insert({"format": _FORMAT, "music": str(self.music), "revision": revision})
             database.table("survey").insert(asdict(survey))
-            database.table("songs").insert_multiple(entry.to_document() for entry in songs)
-            database.table("gone").insert_multiple(entry.to_document() for entry in gone)
+            database.table("songs").insert(_to_columns(songs))
+            database.table("gone").insert(_to_columns(gone))
+        if revision != self.revision:
+            self.growth = _growth(self.revision, self.songs, songs) if gone == self.gone else None
         self.songs, self.gone, self.survey, self.revision, self.damaged = songs, gone, survey, revision, False
         for index in ("_rows", "_recordings"):
             self.__dict__.pop(index, None)
@@ -196,9 +211,14 @@ class Catalogue:
             about = database.table("about").all()[0]
             refuse_later(self.state / FILE, about, _FORMAT)
             survey = database.table("survey").all()[0]
+
+            def entries(table: str) -> list[Entry]:
+                documents = database.table(table).all()
+                return _from_columns(documents[0]) if about["format"] > 1 else list(map(Entry.from_document, documents))
+
             self.songs, self.gone, self.survey, self.revision = (
-                [Entry.from_document(document) for document in database.table("songs")],
-                [Entry.from_document(document) for document in database.table("gone")],
+                entries("songs"),
+                entries("gone"),
                 Survey(**{**survey, "left_out": [LeftOut(**document) for document in survey["left_out"]]}),
                 about["revision"],
             )
@@ -207,6 +227,46 @@ class Catalogue:
 def _same_songs(old: Sequence[Entry], new: Sequence[Entry]) -> bool:
     """Tell whether two lists hold the same songs. A file that was only touched is the same song."""
     return len(old) == len(new) and all(a is b or replace(a, stamp=b.stamp) == b for a, b in zip(old, new, strict=True))
+
+
+def _growth(revision: str, old: Sequence[Entry], new: Sequence[Entry]) -> Growth | None:
+    """Find the rows of the new songs, or return None if any old one has changed or gone."""
+    unchanged = set(map(id, old))  # entries are frozen, so a scan keeps the very objects
+    rows = [row for row, song in enumerate(new) if id(song) not in unchanged]
+    return Growth(revision, rows) if len(new) - len(rows) == len(old) else None
+
+
+def _to_columns(entries: Sequence[Entry]) -> dict[str, Any]:
+    """Make a list of each field's values. A field that is empty in every entry is left out."""
+
+    def columns(records: Sequence[object], names: Iterable[str]) -> dict[str, list[Any]]:
+        return {name: column for name in names if any(column := list(map(attrgetter(name), records)))}
+
+    tags = columns([entry.tags for entry in entries], _TAG_NAMES)
+    return {**columns(entries, [name for name in Entry.__slots__ if name != "tags"]), "tags": tags}
+
+
+def _from_columns(columns: dict[str, Any]) -> list[Entry]:
+    count = len(columns.get("path", ()))
+    tags = _fill(Tags(), columns["tags"], count)
+    return _fill(Entry("", "", 0, 0.0, 0.0, 0.0, Tags()), {**columns, "tags": tags}, count)
+
+
+def _fill(empty: _Record, columns: dict[str, list[Any]], count: int) -> list[_Record]:
+    """Make records from columns, a field at a time: a frozen class's own constructor takes five times as long."""
+    kind = type(empty)
+    records = list(map(object.__new__, [kind] * count))
+    for name in kind.__slots__:
+        usual = getattr(empty, name)
+        column = columns.get(name) or [usual] * count
+        if len(column) != count:
+            raise ValueError(f"{len(column)} values of {name} for {count} songs")
+        if isinstance(usual, tuple):
+            column = list(map(tuple, column))
+        elif name in _REPEATING:
+            column = list(map(sys.intern, column))
+        deque(map(getattr(kind, name).__set__, records, column), maxlen=0)
+    return records
 
 
 def _database(path: Path) -> TinyDB:

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import sys
 import zlib
 from collections import deque
 from collections.abc import Collection
@@ -174,14 +175,16 @@ class _Walk:
         if rules.hide(f"{path}/"):
             self._listing.ignored[path] = ".segueignore"
             return
-        location = os.path.realpath(entry.path)  # Windows junctions are not symbolic links, yet loop as well
+        may_be_link = sys.platform == "win32" or entry.is_symlink()  # junctions are not symbolic links, yet loop too
+        location = os.path.realpath(entry.path) if may_be_link else entry.path
         leads_back = location != entry.path and (_within(location, self._root) or _within(self._root, location))
         if not leads_back and location not in self._seen:
             self._seen.add(location)
             self._waiting.append(_Folder(f"{path}/", location, rules, device))
 
     def _add(self, entry: os.DirEntry[str], path: str, rules: IgnoreRules) -> bool:
-        suffix = os.path.splitext(entry.name)[1].lower()
+        stem, dot, suffix = entry.name.rpartition(".")  # a third of the time of `splitext`
+        suffix = dot + suffix.lower() if stem else ""
         is_audio = suffix in _AUDIO_SUFFIXES or suffix in _REFUSED_SUFFIXES
         is_misnamed = not is_audio and suffix not in _OTHER_SUFFIXES and _holds_audio(entry)
         is_audio |= is_misnamed
@@ -195,7 +198,7 @@ class _Walk:
             return False
         if not stat.S_ISREG(status.st_mode):
             reason = "not a regular file"
-        elif len(os.fsencode(path)) > MAX_PATH_BYTES:
+        elif 4 * len(path) > MAX_PATH_BYTES and len(os.fsencode(path)) > MAX_PATH_BYTES:
             reason = f"path too long: over {MAX_PATH_BYTES} bytes"
         elif is_misnamed:  # a player goes by the suffix, and this may be a backup or half a download
             reason = "unknown suffix"

@@ -19,6 +19,8 @@ def known_ids(folder: Path) -> dict[str, int]:
             ids.setdefault(song.path, song.id)
         if head and zlib.crc32(data) == head.songs_crc:
             break
+    if len(set(ids.values()) - {0}) == len(ids):
+        return ids
     # A song that has moved keeps its id only at its newer path.
     paths = {song_id: path for path, song_id in reversed(ids.items())}
     return {path: song_id for song_id, path in paths.items() if song_id}

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import segue
+from segue import layout
 from segue.analysis.identity import Artists, credits_in
 from segue.analysis.model import Model
 from segue.details import Details
@@ -22,17 +23,20 @@ from segue_tools.catalogue.ids import adopt, displaced
 from segue_tools.catalogue.recordings import mark_copies
 from segue_tools.catalogue.store import Catalogue, Entry
 from segue_tools.catalogue.values import song_values, song_words
-from segue_tools.export.write import write_export
+from segue_tools.export.songs import POCKET_SONGS
+from segue_tools.export.write import append_to_export, write_export
 from segue_tools.files import replace_file, writing_in
+from segue_tools.history.journal import NAME as JOURNAL
+from segue_tools.history.journal import Journal
 from segue_tools.home import Synced, state_folder
 from segue_tools.labels.genres import genres_in
 from segue_tools.labels.guesses import name_genres
 from segue_tools.labels.sets import load_choices, tagged_entries
 from segue_tools.messages import Progress
 from segue_tools.teach.lesson import weights_for
-from segue_tools.train.stored import inputs
 
 _RECORD = "exported.json"  # by folder: what went into its last export, and what came out
+_MOST_APPENDED = 256  # songs; then the next sync writes a whole export
 
 
 def choose_destination(music: Path, *, to: Path | None = None, index: Path | None = None, probe: bool = True) -> Synced:
@@ -90,20 +94,22 @@ class Contents:
     tracks: Mapping[str, tuple[str, float, float]] | None = None  # a player's own file, start and end, by path
 
 
-def whole_library(catalogue: Catalogue, known: Mapping[str, int], folder: Path | None = None) -> Contents:
+def whole_library(catalogue: Catalogue, known: Mapping[str, int], folder: Path) -> Contents:
     """Choose every song, by the id that the export has for it. The catalogue learns the ids that it lacked.
 
     `known` holds the ids, by path, of the export in `folder` that is about to be replaced.
     """
     exported = {row: id for row, song in enumerate(catalogue.songs) if (id := known.get(song.path))}
     changed = {id: song for row, id in exported.items() if (song := catalogue.songs[row]).id != id}
-    others = folder and displaced(folder, {id: s for id, s in changed.items() if not catalogue.recording_of(id)})
+    others = displaced(folder, {id: s for id, s in changed.items() if not catalogue.recording_of(id)})
     rows = {row: id for row, id in exported.items() if id not in others} if others else exported
     songs = adopt(catalogue.songs, catalogue.gone, rows) if changed else catalogue.songs
-    if any(new is not old for new, old in zip(songs, catalogue.songs, strict=True)):
+    if changed and any(new is not old for new, old in zip(songs, catalogue.songs, strict=True)):
         catalogue.save(songs, catalogue.gone, catalogue.survey)
     theirs = set(known.values())
-    ids = [next((id for id in (song.id, *song.other_ids) if id in theirs), song.id) for song in songs]
+    ids = [
+        song.id if song.id in theirs else next((id for id in song.other_ids if id in theirs), song.id) for song in songs
+    ]
     return Contents(range(len(songs)), [song.path for song in songs], ids)
 
 
@@ -171,49 +177,81 @@ def update_export(
     folder, only that is written.
     """
     folder = stand_in or synced.folder
-    values = song_values(catalogue, model, progress)
-    weights = weights_for(catalogue, model, values, progress)
+    weights = weights_for(catalogue, model, progress)
     model_bytes, weights_bytes = model.to_bytes(), weights.to_bytes()
-    rated = {place: stars[row] for place, row in enumerate(contents.rows) if row in stars} if stars else {}
-    ingredients = _digest(catalogue, contents, model_bytes + weights_bytes + json.dumps(rated).encode())
+    stars = stars or {}
+    rated = {id: stars[row] for id, row in zip(contents.ids, contents.rows, strict=True) if row in stars}
+    recipe = _digest(load_choices(catalogue.state), sorted(rated.items()), layout.VERSION, model_bytes, weights_bytes)
+    held = f"{catalogue.revision} {_held(contents)}" if synced.player else catalogue.revision
     count = len(contents.ids) + len(contents.own_songs)
     records = _records(catalogue)
     is_whole = not verify(folder)
-    if is_whole and records.get(str(synced.folder)) == [ingredients, _outcome(folder)]:
+    unchanged = [recipe, _outcome(folder)] if is_whole else None
+    held_before, *before = records.get(str(synced.folder)) or [""]
+    if before == unchanged and held_before == held:
         return ExportReport(count, written=False, mended=False)
 
+    values = song_values(catalogue, model, progress)
     progress.begin("Exporting")
     existed = (folder / FOLDER / "head").exists()
-    songs, values = describe_all(catalogue, contents, model, values)
-    for place, rating in rated.items():
-        songs[place] = replace(songs[place], rating=songs[place].rating or rating)
-    with writing_in(folder):
-        write_export(
-            folder,
-            songs,
-            weights.quantise(values),
-            groups=weights.groups(model),
-            model=model_bytes,
-            weights=weights_bytes,
-            music=None if synced.player or synced.folder == synced.music else synced.music,
-        )
+    growth = catalogue.growth
+    if (
+        growth
+        and before == unchanged
+        and held_before == growth.since
+        and _can_append(folder, [catalogue.songs[row] for row in growth.rows])
+    ):
+        rows = growth.rows
+        new = Contents(rows, [contents.paths[row] for row in rows], [contents.ids[row] for row in rows])
+        songs, values = describe_all(catalogue, new, model, values)
+        with writing_in(folder):
+            append_to_export(folder, songs, weights.quantise(values))
+    else:
+        songs, values = describe_all(catalogue, contents, model, values)
+        songs = [replace(song, rating=song.rating or rated[song.id]) if song.id in rated else song for song in songs]
+        with writing_in(folder):
+            write_export(
+                folder,
+                songs,
+                weights.quantise(values),
+                groups=weights.groups(model),
+                model=model_bytes,
+                weights=weights_bytes,
+                music=None if synced.player or synced.folder == synced.music else synced.music,
+            )
     if not stand_in:
-        records[str(folder)] = [ingredients, _outcome(folder)]
+        records[str(folder)] = [held, recipe, _outcome(folder)]
         replace_file(catalogue.state / _RECORD, json.dumps(records).encode())
     return ExportReport(count, written=True, mended=existed and not is_whole)
 
 
-def _digest(catalogue: Catalogue, contents: Contents, binaries: bytes) -> str:
+def _can_append(folder: Path, new: Sequence[Entry]) -> bool:
+    """Tell whether a few new songs can join a large export as added ones, which spares laying all of it out again.
+
+    Every search reads the added songs, so a pocket player's export never takes them. Nor do copies, or songs of which
+    the history already knows, since only a whole export works out what follows from those.
+    """
+    with segue.open(folder) as library:
+        export = library.export()
+        if export.header.songs <= POCKET_SONGS or export.head.added + len(new) > _MOST_APPENDED:
+            return False
+    heard_of = Journal(folder / FOLDER / JOURNAL, in_memory=True).events["song"]
+    ids = np.array([song.id for song in new], np.uint64)
+    return all(song.recording == song.id for song in new) and not np.isin(ids, heard_of).any()
+
+
+def _held(contents: Contents) -> str:
+    """Sum up which songs a player holds, and what it calls them."""
     own = contents.own.revision if contents.own else ""
     own_ids = [(song.id, song.recording) for song in contents.own_songs]
-    parts = [
-        inputs(catalogue),
-        own,
-        own_ids,
-        contents.tracks,
-        *map(list, (contents.rows, contents.paths, contents.ids)),
-    ]
-    return hashlib.sha256(json.dumps(parts).encode() + binaries).hexdigest()
+    return _digest(own, own_ids, contents.tracks, *map(list, (contents.rows, contents.paths, contents.ids)))
+
+
+def _digest(*parts: object) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part if isinstance(part, bytes) else ascii(part).encode())
+    return digest.hexdigest()
 
 
 def _outcome(folder: Path) -> str:

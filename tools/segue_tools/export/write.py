@@ -1,6 +1,7 @@
 """One export, from songs and sounds to the commit."""
 
 import contextlib
+import functools
 import os
 import shutil
 import tempfile
@@ -10,10 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
+import segue
 from segue import commit, layout
 from segue.details import Details
 from segue.errors import SegueError
 from segue.layout import Head
+from segue.reader import Export
 from segue_tools.export.history import last_generation
 from segue_tools.export.songs import Sounds, build_songs
 from segue_tools.history.merge import next_history
@@ -48,6 +51,18 @@ def write_export(
         with next_history(directory, numbered, recordings, generation) as (idle, history):
             files = {"history": history, "songs": built.to_bytes(generation), "model": model, "weights": weights}
             _commit(directory, idle, generation, {**files, "added": b""})
+
+
+def append_to_export(folder: Path, songs: Sequence[Details], sound: Sounds) -> None:
+    """Add songs to the export in `folder` one by one, as `library.add()` does."""
+    from segue.adding import append  # late: it brings the analysis with it
+
+    def add(song: Details, sound: bytes, export: Export) -> None:
+        append(export, song, sound)
+
+    with segue.open(folder) as library:
+        for song, row in zip(songs, sound, strict=True):
+            library.write(functools.partial(add, song, row.tobytes()))
 
 
 def _commit(directory: Path, slot: int, generation: int, files: dict[str, bytes]) -> None:

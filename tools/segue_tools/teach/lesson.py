@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from segue.analysis.linear import Doubles
 from segue.analysis.model import FEEL_VARIANCE, Model, Weights
 from segue.errors import LibraryError, NewerFormatError
 from segue_tools.catalogue.store import Catalogue, edit_catalogue
+from segue_tools.catalogue.values import song_values
 from segue_tools.files import refuse_later, replace_file
 from segue_tools.messages import QUIET, Progress
 from segue_tools.teach.methods import METHODS, NO_PRESET, PRESETS, Assessment, Preset
@@ -73,9 +73,9 @@ class Taught:
         ]
 
 
-def weights_for(catalogue: Catalogue, model: Model, values: Doubles, progress: Progress = QUIET) -> Weights:
+def weights_for(catalogue: Catalogue, model: Model, progress: Progress = QUIET) -> Weights:
     """Return an export's weights: what has been taught, with the preset on top. Hold the catalogue's lock."""
-    lesson = update_lesson(catalogue, model, values, progress)
+    lesson = update_lesson(catalogue, model, progress)
     weights = taught_weights(lesson, model)
     return _tilted(weights, PRESETS[lesson.preset], model) if lesson.preset in PRESETS else weights
 
@@ -86,7 +86,7 @@ def taught_weights(lesson: Lesson, model: Model) -> Weights:
     return Weights.from_bytes(bytes.fromhex(lesson.weights)) if is_current else Weights.default(model)
 
 
-def update_lesson(catalogue: Catalogue, model: Model, values: Doubles, progress: Progress = QUIET) -> Lesson:
+def update_lesson(catalogue: Catalogue, model: Model, progress: Progress = QUIET) -> Lesson:
     """Learn again if the tests, the model or the method have changed, and keep the new weights if they do better."""
     lesson = load_lesson(catalogue)
     answers = _answers(catalogue)
@@ -105,7 +105,7 @@ def update_lesson(catalogue: Catalogue, model: Model, values: Doubles, progress:
     with editing_tests(catalogue):
         pass  # tests found under a moved folder's old name now have a copy here
     usable = usable_tests(catalogue)
-    material, sortings = gather(model, values, catalogue.read, list(usable.values()))
+    material, sortings = gather(model, song_values(catalogue, model, progress), catalogue.read, [*usable.values()])
     trained_on = list(map(set(lesson.trained_on).__contains__, usable))
     in_use = InUse(lesson.method, trained_on) if lesson.only_method in ("", lesson.method) and any(trained_on) else None
     with threadpool_limits(1):  # the products are small, and sums in a fixed order give the same weights each time

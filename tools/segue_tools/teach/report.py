@@ -34,7 +34,7 @@ def draw_report(catalogue: Catalogue, path: Path) -> None:
             raise SegueError("No test has both near and far songs yet. Take one with `segue teach`.")
         model = load_model(catalogue)
         values = song_values(catalogue, model)
-        assessment, in_use = update_lesson(catalogue, model, values).assessment, weights_for(catalogue, model, values)
+        assessment, in_use = update_lesson(catalogue, model).assessment, weights_for(catalogue, model)
         material, sortings = gather(model, values, catalogue.read, tests)
     space, triplets = material.paper, Triplets.of(sortings)
     gaps = space.gaps(triplets.pairs)
