@@ -11,6 +11,7 @@ import pytest
 
 import segue
 from segue_tools.export.write import copy_of_export
+from segue_tools.players import more_like_this
 from segue_tools.players.more_like_this import SCRIPT, TABLE
 from segue_tools.sync import exchange_with_player
 from support import exports
@@ -127,6 +128,20 @@ def test_every_song_is_found_and_only_playable_ones_are_queued(tmp_path):
     for path in spelt:
         (player.music / f"{TABLE}.offered").unlink(missing_ok=True)
         assert set(press(player, path).queued) == spelt - {path}
+
+
+def test_two_paths_with_one_key_are_told_apart(tmp_path):
+    paths = ["160.mp3", "3106.mp3"]
+    assert len({int.from_bytes(path.encode()) % more_like_this._KEY_PRIME for path in paths}) == 1
+    player = installed(tmp_path, [replace(song, path=path) for song, path in zip(SONGS, paths, strict=False)])
+    assert [press(player, f"/Music/{path}").queued for path in paths] == [[f"/Music/{path}"] for path in paths[::-1]]
+
+
+def test_a_large_librarys_wider_numbers_give_the_same_songs(player, tmp_path_factory, monkeypatch):
+    monkeypatch.setattr(more_like_this, "_MOST_IN_TWO_BYTES", 100)
+    large = installed(tmp_path_factory.mktemp("large"), SONGS)
+    assert (large.music / TABLE).read_bytes()[5] == 3
+    assert press(large, f"/Music/{SONGS[9].path}").queued == press(player, f"/Music/{SONGS[9].path}").queued
 
 
 def test_what_cannot_be_done_gets_a_plain_message(player):

@@ -145,17 +145,17 @@ def listen(player):
             word, *fields = player.printed[-1].split()
             assert word == "queued" or int(fields[3]) < int(fields[4]), "no song is queued"
             lines = len(player.printed)
-            player.press("next")
-            time.sleep(0.5)
-            if len(player.printed) == lines:  # on a busy computer the simulator can miss a key
-                player.press("next")
+            for _ in range(4):  # on a busy computer the simulator can miss a key
+                if len(player.printed) == lines:
+                    player.press("next")
+                    time.sleep(0.5)
         elif action in ("previous", "rewind"):
             time.sleep(song_seconds / 4)
             player.press(*["previous"] * (2 if action == "previous" else 1))  # the first press rewinds
         elif action == "restart":
             player.switch_off()
             player.set_up(start="plugin", hotkey=RADIO)
-            player.switch_on(fast=True, settle_seconds=0.5)
+            player.switch_on(fast=True, settle_seconds=1)
         elif action == "usb":
             player.press("usb")
             time.sleep(2)

@@ -38,6 +38,7 @@ _MAGIC, _VERSION = b"SGML", 1
 _HEADER = struct.Struct("<4sBBBxII8s")
 _KEY_PRIME = 8388593  # under 2^23, so that the script's sums fit 32 bits
 _KEY_BYTES, _OFFSET_BYTES = 3, 4
+_MOST_IN_TWO_BYTES = 0xFFFF
 _LONGEST_MIX, _SHORTEST_MIX = 40, 10  # a press takes 20 songs, and goes on to other mixes when it needs more
 _BYTES_A_SONG = 148  # where long names would take more, the mixes are made shorter
 
@@ -103,7 +104,7 @@ def _is_made_from(table: Path, stamp: bytes) -> bool:
 
 
 def _make_table(library: Library, paths: Sequence[bytes], playable: Sequence[bool], stamp: bytes) -> list[bytes]:
-    count, width = len(paths), 2 if len(paths) < 2**16 else 3
+    count, width = len(paths), 2 if len(paths) <= _MOST_IN_TWO_BYTES else 3
     spare = _BYTES_A_SONG - _KEY_BYTES - _OFFSET_BYTES - len(_pack_names(paths, 0)[0]) / count
     length = max(_SHORTEST_MIX, min(_LONGEST_MIX, int(spare / 2)))
     names_at = _HEADER.size + count * (_KEY_BYTES + _OFFSET_BYTES + length * width)
