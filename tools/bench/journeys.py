@@ -22,7 +22,8 @@ _JOURNEYS, _SONGS = 40, 12
 @click.argument("library", type=click.Path(exists=True, file_okay=False))
 @click.option("--beside", type=click.Path(exists=True), help="The Python of another Segue, such as the last release.")
 def main(library: str, beside: str | None) -> None:
-    largest, steps = [], []
+    largest: list[float] = []
+    steps: list[float] = []
     with segue.open(library) as songs:
         for seed in range(_JOURNEYS):
             start, end = ("lively", "calm") if seed % 2 else ("calm", "lively")
