@@ -111,6 +111,13 @@ def test_scrobbles_are_matched_and_count_once(folder, tmp_path, name):
         assert listening(library).time.tolist() == [listen[3] for listen in LISTENS[:5]]
 
 
+def test_a_song_is_not_taken_for_a_heading_nor_a_total_for_a_song(tmp_path):
+    (file := tmp_path / "a.csv").write_text("Pearl Jam,Ten,Release,31 Jan 2021 12:34\n" * 2)
+    assert [song.title for song, _ in read_import(file).listens] == ["Release"] * 2
+    file.write_text("artist,title,rating,last played\nA,B,0.8,2021/01/31\nA,C,0.6,44227\nTotal,,1.4,\n")
+    assert [(it.stars, it.last_played) for it in read_import(file).totals] == [(4, 1612051200), (3, 1612051200)]
+
+
 def test_listenbrainzs_zip_is_read(folder, tmp_path):
     with zipfile.ZipFile(tmp_path / "export.zip", "w") as archive:
         archive.writestr("user.json", "{}")
@@ -189,6 +196,7 @@ def test_play_counts_in_tags_count_from_the_start_and_do_not_fade(folder, monkey
         ("artist,title,play_count\nAnn,Harbour,3\nAnn,Harbour,many\n", 'line 3: "many" is not a play count'),
         ("artist,title,date\nAnn,Harbour,01/02/2024\n", 'line 2: "01/02/2024" is not a time'),
         ("artist,title,genre\nAnn,Harbour,Folk\n", "needs columns"),
+        ("", "is empty"),
         ("Dear diary\n", "no times of listening"),
         ('{"segue history": 2}\n', "Upgrade Segue"),
         ('{"segue history": 1}\n{"event": "played"}\n', "record 2 is not as Segue wrote it"),

@@ -150,6 +150,7 @@ def test_commands_work_unplugged_for_a_library_that_has_only_been_synced_to_a_pl
         run("love", "tune f")  # which the player lacks
         assert len(json.loads(run("similar", "tune b", "--json"))) == 5
         assert "Loved\n  Di Lee - Tune F" in run("history")
+        assert "No damage" in run("check")
     sync(desktop, "--to", player)
     assert banned(player) == [PATHS[0]]
 

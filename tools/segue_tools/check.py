@@ -37,7 +37,7 @@ def check(music: Path | None = None, folder: Path | None = None, progress: Progr
     if folder is None and music is not None and home.synced_into(music):
         folder = music
     music = home.choose_music(music or folder)
-    folder = (folder or (last.folder if (last := home.last_synced(music)) else music)).resolve()
+    folder = (folder or _latest_in_reach(music)).resolve()
     progress.begin("Checking")
     damage = verify(folder)
     exported = 0
@@ -52,6 +52,14 @@ def check(music: Path | None = None, folder: Path | None = None, progress: Progr
     copies = [[catalogue.songs[row].path for row in rows] for rows in copies_among(catalogue.songs)]
     songs = len(catalogue.songs)
     return CheckReport(music, folder, exported, catalogue.state, songs, catalogue.survey, damage, sorted(copies))
+
+
+def _latest_in_reach(music: Path) -> Path:
+    """Choose the export that was written last, or the library's own if that one is on a player that is away."""
+    last = home.last_synced(music)
+    if last and last.player and not last.folder.is_dir():
+        last = home.library_export(music) or last
+    return last.folder if last else music
 
 
 def _journal_damage(folder: Path) -> list[str]:

@@ -30,9 +30,12 @@ _COLUMNS = {
     "time": ("uts", "listened at", "timestamp", "utc time", "scrobbled at", "played at", "date time", "date"),
 }
 _LAST_FM_COLUMNS = ("artist", "album", "title", "time")  # of the exporter that writes no heading row
-_BLANK = {"", "?", "-", "n/a", "none", "null", "never", "$play_count", "$rating", "$last_played"}
+_BLANK = {"", "?", "-", "n/a", "nan", "none", "null", "never", "$play_count", "$rating", "$last_played"}
+_SPREADSHEET_1970 = 25569
 _MONTHS = {name: number for number, name in enumerate(re.findall("...", "janfebmaraprmayjunjulaugsepoctnovdec"), 1)}
 _LAST_FM_DATE = re.compile(r"(\d\d?)[ -]([A-Za-z]{3})[a-z]*[ -](\d{4}),? (\d\d?):(\d\d)(?::(\d\d))?")
+_ANY_DATE = re.compile(rf"{_LAST_FM_DATE.pattern}|\d{{4}}-\d\d-\d\d|\b1\d{{9}}\b")
+_HEADING = re.compile(r"(?i)artist|performer|band|path|location|file|ur[il]")
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
 _XML_NESTING = re.compile(r"<(/?)(?:dict|array)\s*>")
 
@@ -71,11 +74,13 @@ class Past:
 def read_past(path: Path, text: str) -> Past:
     """Parse a file's text, in whichever of the formats it is."""
     start = text[:4096].lstrip("\ufeff \t\n")
+    if not start:
+        raise SegueError(f"{path} is empty. Export it again.")
     if start.startswith("<"):
         return _itunes(path, text)
     if re.match(r'\{\s*["}]|\[\s*(?:[\[{\]]|$)', start):
         return _listenbrainz(path, [text])
-    return _csv(path)
+    return _csv(path, start)
 
 
 def read_archive(path: Path) -> Past:
@@ -133,8 +138,8 @@ def _listenbrainz(path: Path, texts: Iterator[str] | Sequence[str]) -> Past:
         for record in (record for text in texts for record in json_records(path, text)):
             for listen in record["payload"]["listens"] if "payload" in record else (record,):
                 about, when = listen["track_metadata"], listen.get("listened_at") or listen.get("timestamp") or 0
-                song = Named(str(about["artist_name"]), str(about["track_name"]), str(about.get("release_name") or ""))
-                past.add_listen(song, _seconds(when) if isinstance(when, str) else float(when))
+                names = (about["artist_name"], about["track_name"], about.get("release_name"))
+                past.add_listen(Named(*(str(name or "") for name in names)), _seconds(str(when)))
     except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
         raise SegueError(
             f"{path}: record {len(past.listens) + past.undated + 1:,} is no ListenBrainz listen, which has "
@@ -167,25 +172,29 @@ def _itunes_total(track: dict[str, Any]) -> Total:
     return Total(song, plays, last_played, stars or bool(track.get("Disliked")) * 1, is_loved)
 
 
-def _csv(path: Path) -> Past:
-    table = read_csv(path, _COLUMNS, example="artist,title,play_count", unheaded=_LAST_FM_COLUMNS)
+def _csv(path: Path, start: str) -> Past:
+    # With no heading above its first date, a song called "Time" or "Release" must not be taken for one.
+    dated = _ANY_DATE.search(start)
+    is_unheaded = dated and not _HEADING.search(start, 0, start.rfind("\n", 0, dated.start()) + 1)
+    table = read_csv(path, {} if is_unheaded else _COLUMNS, example="artist,title,plays", unheaded=_LAST_FM_COLUMNS)
+    rows = [(line, row) for line, row in table.rows if row.get("title") or row.get("path")]  # not a title or a total
     has = set(table.headings)
     if not ({"artist", "title"} <= has or "path" in has) or not has & {"plays", "rating", "time"}:
         raise SegueError(
             f"{path} needs columns for artist and title, or path, and one for the time, play_count or rating."
         )
-    songs = [Named(*(row.get(column, "") for column in Named._fields)) for _, row in table.rows]
+    songs = [Named(*(row.get(column, "") for column in Named._fields)) for _, row in rows]
     if not has & {"plays", "rating"}:
         past = Past("Last.fm")
-        for song, time in zip(songs, _column(path, table.rows, "time", _seconds), strict=True):
+        for song, time in zip(songs, _column(path, rows, "time", _seconds), strict=True):
             past.add_listen(song, time)
-        if past.undated and not past.listens:
+        if table.rows and not past.listens:
             raise SegueError(f"{path} has no times of listening, and no heading row that names play counts or ratings.")
         return past
-    plays, ratings = _column(path, table.rows, "plays", _count), _column(path, table.rows, "rating", _rating)
-    times = (int(kernel_time(time)) for time in _column(path, table.rows, "last played", _seconds))
+    plays, ratings = _column(path, rows, "plays", _count), _column(path, rows, "rating", _rating)
+    times = (int(kernel_time(time)) for time in _column(path, rows, "last played", _seconds))
     # beets rates from 0 to 1, and foobar2000 from 1 to 5. A column of whole ones is one star each.
-    is_share = max(ratings, default=0) <= 1 and any(re.search("[.,]", row.get("rating", "")) for _, row in table.rows)
+    is_share = max(ratings, default=0) <= 1 and any(re.search("[.,]", row.get("rating", "")) for _, row in rows)
     top = 1 if is_share else next((top for top in (5, 10) if max(ratings, default=0) <= top), 100)
     totals = map(Total, songs, map(int, plays), times, (_stars(rating, top) for rating in ratings))
     return Past("play counts and ratings", totals=[total for total in totals if total.plays or total.stars])
@@ -232,8 +241,10 @@ def _seconds(cell: str) -> float:
             int(year), _MONTHS[month.lower()], int(day), int(hour), int(minute), int(second), 0, UTC
         ).timestamp()
     if cell.replace(".", "", 1).isdecimal():
-        return float(cell) / (1000 if float(cell) > 1e11 else 1)
-    moment = datetime.fromisoformat(cell)
+        if 30_000 < (number := float(cell)) < 80_000:  # a spreadsheet's days
+            return round((number - _SPREADSHEET_1970) * 86400)
+        return number / (1000 if number > 1e11 else 1)
+    moment = datetime.fromisoformat(cell.replace("/", "-").removesuffix(" UTC"))
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
