@@ -129,6 +129,21 @@ def test_on_rockbox_it_outlasts_the_music_folder(desktop, tmp_path):
     assert banned(player) == PATHS[:2]
 
 
+def test_a_history_that_a_copy_has_made_idle_is_taken_in_only_once(desktop, tmp_path, monkeypatch):
+    rockbox = Rockbox(tmp_path / "P")
+    copy(desktop, rockbox.music)
+    sync(desktop, "--to", player := rockbox.music)
+    with segue.open(player) as library, plugin(rockbox) as card:
+        rockbox.play(song := library.find(PATHS[0]))
+        card.note(song.index, "played", rockbox.now)
+    other = shutil.copytree(desktop, tmp_path / "other" / "Music")
+    for music_folder in (desktop, other):
+        copy(music_folder, player)
+        sync(music_folder, "--to", player)
+        assert plays(player) == {PATHS[0]: 1}
+        monkeypatch.setenv("SEGUE_HOME", str(tmp_path / "other" / "home"))
+
+
 def test_a_ban_reaches_a_plugged_in_player_at_once_and_another_at_its_sync(desktop):
     here, away = player_of(desktop, "A"), player_of(desktop, "B")
     with unplugged(away):

@@ -54,8 +54,11 @@ class Recorded:
         files = [
             file for folder in (directory, self.outside) if folder for file in sorted(folder.glob(f"{diary.NAME}*"))
         ]
-        plugins = self.outside and self.outside / diary.NAME
-        self.diaries = [read_diary(file, Source.PLUGIN if file == plugins else Source.PLAYER) for file in files]
+        self.diaries = [read_diary(file, self._source(file.name.startswith(diary.PYTHON_PREFIX))) for file in files]
+
+    def _source(self, is_pythons: bool) -> Source:
+        """Tell who wrote something. The only firmware on a Rockbox player is the plugin."""
+        return Source.PLUGIN if self.outside and not is_pythons else Source.PLAYER
 
     def state(self, is_player: bool) -> State:
         """Tell how the history was found. A player without its own diary has had its `.segue/` replaced."""
@@ -74,7 +77,8 @@ class Recorded:
         ]
         for history in (live, self.idle):  # a copy of the music may have made the player's own the idle one
             begun = history.mark.since if history.mark else 0
-            found.append(journal.add(new_events(history.entries, begun, Source.PLAYER, journal.events)))
+            source = self._source(any(entry.microseconds for entry in history.entries))
+            found.append(journal.add(new_events(history.entries, begun, source, journal.events)))
         is_untouched = not (self.directory / journals.NAME).exists()
         older = live if live.songs or not is_untouched else self.idle  # as it stood at the export before
         if older.is_format_1:
@@ -151,6 +155,7 @@ def merge(
             return merged
         if player is None and live.is_format_1:
             player = home.is_player(folder)
+        recorded.idle.empty_log()
         recorded.empty_diaries(since, player=player, outside=not dry_run)
         return replace(merged, is_current=True)
 
@@ -183,6 +188,7 @@ def next_history(
         (directory / "history.damaged").write_bytes(recorded.live.path.read_bytes())
     table = make_table(copy, songs)
     yield recorded.idle.slot, build_history(table, songs, generation, recorded.live.position)
+    recorded.live.empty_log()
     recorded.empty_diaries(table.since)
 
 

@@ -33,7 +33,7 @@ from segue_tools.history.events import (
     undoing,
 )
 from segue_tools.history.standing import Songs, numbers_of
-from segue_tools.history.table import Entries, split_entries
+from segue_tools.history.table import FROM_JOURNAL, Entries, split_entries
 
 _RECORD_BYTES, _ENTRY_BYTES = 20, diary.ENTRY.size + 4
 _FIRST_PAGES = 8 * 2 * layout.SECTOR  # a diary fills from its start, so if these are blank the rest need not be read
@@ -220,9 +220,15 @@ class HistoryOnDisk:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        """The diary entries that lie beside the log's records, oldest first."""
+        """The diary entries that the player wrote beside the log's records, oldest first."""
         places = range(layout.LOG_AT + _RECORD_BYTES, layout.TABLES_AT, layout.SECTOR)
-        return sorted(_entries(self._data, places), key=lambda entry: entry.number)
+        entries = (entry for entry in _entries(self._data, places) if entry.microseconds != FROM_JOURNAL)
+        return sorted(entries, key=lambda entry: entry.number)
+
+    def empty_log(self) -> None:
+        """Blank the log of a history that is no longer live, so that no other desktop takes its events for new ones."""
+        if self.entries:
+            commit.write_at(str(self.path), layout.LOG_AT, bytes(layout.TABLES_AT - layout.LOG_AT))
 
     def table(self) -> Entries:
         """Copy the live table, which lacks the log's events."""

@@ -19,6 +19,7 @@ from segue_tools.history.standing import EVERY_SONG, Songs, Standing, play_total
 
 Entries = NDArray[np.uint32]
 
+FROM_JOURNAL = 0xFFFFFF  # in place of the microseconds of an entry that a sync put in the log
 _LOGGED = 64  # events that go in the log, where the player can undo them, and mixes lean away from the skips
 
 # How far a refresh moves the log's numbers on in each of its two steps. Neither then takes in a record that lies there
@@ -128,7 +129,7 @@ def _log(table: Table, header: HistoryHeader) -> bytes:
     for number, (event, words) in enumerate(
         zip(events, _for_kernel(table.latest).tolist(), strict=True), header.sequence + 1
     ):
-        what = int(event["kind"]) << exporting.REACTION_SHIFT
+        what = int(event["kind"]) << exporting.REACTION_SHIFT | FROM_JOURNAL
         entry = diary.ENTRY.pack(event["id"], event["song"], event["time"], number, what)
         sector = layout.seal(struct.pack("<4I", number, *words)) + layout.seal(entry)
         at = number % layout.LOG_RECORDS * layout.SECTOR
