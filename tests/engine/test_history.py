@@ -8,7 +8,7 @@ import pytest
 import segue
 from segue import Play, Rules
 from segue.verify import verify
-from segue_tools.export.history import known_ids
+from segue_tools.export.former import known_ids
 from support.exports import details, export
 
 DAY = 86400

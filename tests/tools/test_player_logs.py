@@ -11,7 +11,7 @@ import pytest
 
 import segue
 from segue import layout
-from segue_tools.export.history import known_ids
+from segue_tools.export.former import known_ids
 from segue_tools.history.journal import desktop_journal
 from segue_tools.history.listening import listening
 from segue_tools.players.drive import find_drive

@@ -5,7 +5,8 @@ Song 7 was added on the player. Songs 3 and 4 were played and skipped fifty time
 as well as a log. Its Player had songs 0 to 5, and banned 0 and 5; then 5 was deleted. It played 1 and 3 55 times
 each, and loved 3. Its log's skip of 2 and play of 4 were imported, and 4 was forgotten. The log's play of 0 is new.
 
-fixtures/format-2 holds the same songs' state after that was merged, and a player with events that no sync has seen.
+fixtures/format-2 holds the desktop's state and a backup after that was merged, 6 was banned, and a ban of 7 was undone.
+Its Player then loved 0 from Python and played 4 a hundred times as the plugin does. Diaries' blank ends are cut off.
 """
 
 import json
@@ -112,3 +113,35 @@ def test_a_players_history_opens_before_any_sync_and_is_merged_whole_by_the_firs
         shutil.copytree(stored / ".segue", folder / ".segue")
     run("sync", music, "--to", player)
     assert (opinions(music), counts(music)) == once
+
+
+FORMAT_2 = FIXTURE.with_name("format-2")
+
+
+@pytest.fixture
+def bare(tmp_path):
+    return shutil.copytree(FIXTURE / "Music", tmp_path / "Music", ignore=shutil.ignore_patterns(".segue"))
+
+
+def test_format_2_plays_and_is_merged_whole(bare, tmp_path, segue_home):
+    player = player_from(FORMAT_2, tmp_path)
+    shutil.copytree(FORMAT_2 / "state", state_folder(bare))
+    shutil.copy(FORMAT_2 / "journal", segue_home)
+    assert not verify(player)
+    assert verdicts(player) == {"0": "loved", "1": "loved", "2": "banned", "3": "loved"}
+    with segue.open(player) as library:
+        assert sorted(pick.path[0] for pick in library.playlist("0.ogg")) == list("0134")
+    before = counts(player)
+    assert before["4"][0] == 100
+    (player / ".segue" / "journal").unlink()  # so that the desktop's is what counts
+    assert "No new plays in the player's log" in run("sync", bare, "--to", player)
+    run("sync", bare)
+    assert verdicts(bare) == MERGED | {"0": "loved", "6": "banned"}
+    assert before.items() < counts(bare).items()
+    assert load_choices(state_folder(bare)).imported["occasion"][FIRST_ID] == "dinner"
+
+
+def test_a_backup_of_format_2_restores(bare):
+    run("sync", bare)
+    run("history", "import", FORMAT_2 / "backup.jsonl")
+    assert verdicts(bare) == MERGED | {"6": "banned"}

@@ -18,7 +18,7 @@ from segue_tools.catalogue.cache import DamagedCacheError
 from segue_tools.catalogue.scan import ScanReport, scan
 from segue_tools.catalogue.store import Catalogue, edit_catalogue, follow_move, read_catalogue, require_songs
 from segue_tools.catalogue.walk import require_folder
-from segue_tools.export.history import known_ids, last_generation
+from segue_tools.export.former import known_ids, last_generation
 from segue_tools.export.update import (
     Contents,
     ExportReport,

@@ -17,7 +17,7 @@ from segue.details import Details
 from segue.errors import SegueError
 from segue.layout import Head
 from segue.reader import Export
-from segue_tools.export.history import last_generation
+from segue_tools.export.former import last_generation
 from segue_tools.export.songs import Sounds, build_songs
 from segue_tools.history.merge import next_history
 from segue_tools.history.standing import Songs

@@ -27,7 +27,7 @@ from segue_tools.catalogue.recordings import Clues, clues_of, find_files
 from segue_tools.catalogue.scan import scan
 from segue_tools.catalogue.store import Catalogue, Entry, edit_catalogue
 from segue_tools.catalogue.walk import walk
-from segue_tools.export.history import known_ids
+from segue_tools.export.former import known_ids
 from segue_tools.export.update import Contents
 from segue_tools.files import replace_file
 from segue_tools.messages import QUIET, Progress
