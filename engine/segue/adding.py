@@ -100,9 +100,10 @@ def _is_album(file: Path, embedded: str, duration: float) -> bool:
 
 
 def _worded(song: Details, model: Model, features: Features) -> Details:
-    """Give a song its words, and a guess at its genre if it has none."""
+    """Give a song its words, and a guess at its genre if neither it nor its library has tags to go by."""
     (words,) = model.words(features)
-    guess = "" if song.genre else genre_word(words).title()
+    has_genres = "genre" in model.classifiers and model.classifiers["genre"].trust > 0
+    guess = "" if song.genre or has_genres else genre_word(words).title()
     return replace(song, words=words, genre=song.genre or guess, genre_is_guess=bool(guess))
 
 

@@ -57,6 +57,20 @@ def test_guesses_are_given_where_they_are_mostly_right():
     assert np.mean(right) > 0.78
 
 
+def test_words_give_genres_only_where_the_tags_prove_no_guess():
+    songs = [Tagged(f"{row}.mp3", f"artist {row}", "Hip Hop" * (row == 0)) for row in range(4)]
+    words = [("jazz",), ("party", "hip-hop"), ("metal", "rock"), ("sad",)]
+    named = name_genres(songs, Choices(), np.zeros((4, 64)), GROUPS, words)
+    assert named == [(named[0][0], False), (named[0][0], True), ("Metal", True), ("", False)]
+
+    genres = np.arange(900) // 3 % 3
+    values = np.random.default_rng(0).normal(size=(900, 64)) + 1.6 * np.eye(64)[genres]
+    songs = [Tagged(f"{row}.mp3", str(row // 3), GENRES[genre] * (row < 600)) for row, genre in enumerate(genres)]
+    assert name_genres(songs, Choices(), values, GROUPS, [("soul",)] * 900) == name_genres(
+        songs, Choices(), values, GROUPS
+    )
+
+
 def test_values_that_only_remember_the_tags_prove_nothing():
     genres = np.arange(900) // 3 % 3
     values = np.random.default_rng(0).normal(size=(900, 64))

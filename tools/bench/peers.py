@@ -75,7 +75,7 @@ def analyse_bliss(path: Path) -> bytes:
 
 
 @cache
-def _network() -> Network:
+def required_network() -> Network:
     if network := installed():
         return network
     raise SystemExit("This needs `segue musicnn install`.")
@@ -83,7 +83,9 @@ def _network() -> Network:
 
 def analyse_musicnn(path: Path) -> bytes:
     """The mean of musicnn's 200 values over seven patches. Segue's quick pass gives the same values as the authors'."""
-    return bytes(np.mean([_network().activations(patch)[:SUMMARY] for patch in patches_in(path)], axis=0).tobytes())
+    return bytes(
+        np.mean([required_network().activations(patch)[:SUMMARY] for patch in patches_in(path)], axis=0).tobytes()
+    )
 
 
 def _musly_excerpt(path: Path) -> NDArray[np.float32]:

@@ -45,10 +45,7 @@ Results = Mapping[str, Mapping[str, Scores]]  # by set, then by model
 @cache
 def load(folder: Path) -> Collection:
     scan_only(folder)
-    collection = collect(read_catalogue(folder))
-    if not collection.network:
-        raise click.ClickException("This needs `segue musicnn install`.")
-    return collection
+    return collect(read_catalogue(folder))
 
 
 def artist_labels(folder: Path, column: str) -> dict[str, str]:
@@ -210,6 +207,7 @@ def label_table(labelling: Mapping[str, Scores], results: Results) -> Table:
 @click.option("--splits", default=3, type=click.IntRange(1), help="Ways to halve the artists, pooled (3).")
 @click.option("--quick", is_flag=True, help="Leave out bliss and the paper's three models.")
 def main(data: Path, splits: int, quick: bool) -> None:
+    peers.required_network()
     results, labelling = {}, {}
     for name in SETS:
         results[name], labels = score_set(data, name, range(splits), quick)

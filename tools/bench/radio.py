@@ -125,9 +125,10 @@ def sessions(data: Path, name: str, split: int, seeds: int) -> Iterator[tuple[st
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
-@click.option("--seeds", default=300, help="Sessions in each fold, at most (300).")
+@click.option("--seeds", default=150, help="Sessions in each fold, at most (150).")
 @click.option("--split", default=0, help="Which way to halve the artists (0).")
 def main(data: Path, seeds: int, split: int) -> None:
+    peers.required_network()
     for name, label in SETS.items():
         skips: defaultdict[str, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         for kind, player, count in sessions(data, name, split, seeds):

@@ -97,7 +97,7 @@ class Split:
 
 def splits(data: Path, name: str, count: int) -> Iterator[Split]:
     """The model sees no mood, and no tag at all of the scored artists."""
-    whole = load(data / name)
+    whole = replace(load(data / name), network=None)
     collection = replace(whole, sets={name: labels for name, labels in whole.sets.items() if name == "genre"})
     everything = [Sorting(row) for row in range(len(whole))]
     for number in range(count):

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import click
 
+from bench.peers import required_network
 from bench.quality import SETS, artist_labels, load
 from segue.analysis.model import held_words, spelled
 from segue.words import GENRE_WORDS, genre_word
@@ -83,8 +84,7 @@ def scored_songs(data: Path, emotions: Path) -> Iterator[Labelled]:
         genres, voices = (
             artist_labels(data / name, column) if name == "moods" else {} for column in ("genre", "voice")
         )
-        assert collection.network
-        words = spelled(held_words(collection.network, collection.features))
+        words = spelled(held_words(required_network(), collection.features))
         artists = number_keys([entry.tags.artist.lower() for entry in entries])
         for entry, held, artist in zip(entries, words, artists, strict=True):
             genre = genres.get(entry.path, entry.tags.genre).replace("hiphop", "hip-hop").removesuffix("-funk")

@@ -27,9 +27,12 @@ def name_genres(
     groups: Sequence[str],
     words: Sequence[Sequence[str]] = (),
 ) -> list[tuple[str, bool]]:
-    """Work out each song's `Details.genre` and `genre_is_guess`: from its tag, else its 64 values, else its words."""
+    """Work out each song's `Details.genre` and `genre_is_guess`: from its tag or else from its 64 values.
+
+    Where the library has too few tags to prove any guess, its songs' `words` are used instead.
+    """
     named = _by_tags_and_values(songs, choices, values, groups)
-    if not any(words):
+    if not any(words) or any(is_guess for _, is_guess in named):  # what those guesses leave is too hard for words too
         return named
     spellings = {genre_key(name): name for genres, _ in set(named) for name in genres.split(";") if name}
     spelled = {word: spellings.get(genre_key(word), word.title()) for word in GENRE_WORDS}
