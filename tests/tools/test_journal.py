@@ -178,7 +178,9 @@ def test_a_playlist_written_onto_a_player_holds_only_its_songs(desktop, tmp_path
         (player / "b.m3u8", 4),
         (tmp_path / "c.m3u8", 6),
     ]:
-        run("playlist", desktop / PATHS[0], "-o", output)
+        run("playlist", "--shuffle", "--within", desktop / "Folk", "-o", output)
+        assert output.read_text().count("#EXTINF") == 4
+        run("playlist", desktop / PATHS[5], "-o", output, "--force", "--why")  # from a song that the player lacks
         entries = [(output.parent / line).resolve() for line in output.read_text().splitlines() if line[0] != "#"]
         assert len(entries) == count and all(entry.is_relative_to(player) == (count == 4) for entry in entries)
 

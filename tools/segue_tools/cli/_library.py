@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import click
@@ -19,14 +19,19 @@ library_option = click.option(
 )
 
 
-def open_library(library: Path | None, song: str | None = None, *, output: Path | None = None) -> segue.Library:
-    """Open the export that a command means. A playlist whose `output` is on a player is made from that player's."""
-    folder = library_folder(library, song)
-    if output and not library:
+def open_library(library: Path | None, song: str | None = None) -> segue.Library:
+    return segue.open(library_folder(library, song))
+
+
+def open_player_at(file: Path | None, library: segue.Library) -> AbstractContextManager[segue.Library]:
+    """Open the export of the player that a file is to be written on, or else stay with this library."""
+    if file:
         from segue_tools.players.drive import is_on_player
 
-        folder = next((player for player, music in _players(folder) if is_on_player(output, player, music)), folder)
-    return segue.open(folder)
+        for player, music in _players(Path(library.folder)):
+            if is_on_player(file, player, music):
+                return segue.open(player)
+    return nullcontext(library)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from segue.filters import has_songs, pinned, pinned_place
 from segue.rules import MOODS
 from segue.text import plain
 from segue_tools import m3u
-from segue_tools.cli._library import find_song, library_option, open_library
+from segue_tools.cli._library import find_song, library_option, open_library, open_player_at
 from segue_tools.cli._options import Number, playing_option, playing_song
 from segue_tools.cli._output import Messages, json_option, print_json, song_json, song_line
 from segue_tools.cli._rules import given, rule_options
@@ -83,7 +83,10 @@ def command(
         raise click.UsageError(f"Name the playlist {plain(output.stem)}.m3u8, so that players know it.")
     if output and output.exists() and not force:
         raise ExistingFileError(output)
-    with open_library(library, seeds[0] if seeds else next(iter(options["within"]), None), output=output) as songs:
+    with (
+        open_library(library, seeds[0] if seeds else next(iter(options["within"]), None)) as songs,
+        open_player_at(output, songs) as there,
+    ):
         current = [playing_song(songs)] if playing else []
         starts, places = _read_seeds(songs, seeds)
         if end and (len({*current, *starts}) + bool(mood) != 1 or places or artist or album):
@@ -103,11 +106,14 @@ def command(
             guest,
             filters,
         )
-        for_mpd = _locate_for_mpd(songs, output) if output and root is None else None
-        locate = for_mpd or _locate(songs, output, root)
+        for_mpd = _locate_for_mpd(there, output) if output and root is None else None
+        locate = for_mpd or _locate(there, output, root)
         is_listed = bool(output) or not (as_json or why or mpd or save)
-        made = make_playlist(request, songs, cue_tracks=bool(for_mpd) or not is_listed, progress=Messages())
-        picks, reasons = made.songs, _reasons(songs, made, is_journey=bool(end)) if why else None
+        whole = None if there is songs else songs
+        made = make_playlist(
+            request, there, whole=whole, cue_tracks=bool(for_mpd) or not is_listed, progress=Messages()
+        )
+        picks, reasons = made.songs, _reasons(there, made, is_journey=bool(end)) if why else None
         listed = [song for song in picks if m3u.can_list(song, locate)]
         notes = (_unlisted(picks, listed) if is_listed else []) + _notes(request, picks)
         if save is not None:
