@@ -5,8 +5,10 @@ import shutil
 import zipfile
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import segue
+from segue import adding
 from segue_tools import musicnn
 from segue_tools.catalogue.store import read_catalogue
 from segue_tools.messages import Progress
@@ -129,6 +131,22 @@ def test_a_player_with_no_network_installed_adds_a_song_as_a_sync_would(tmp_path
     install_random()
     assert "Trained" not in run("sync", folder, "--jobs", 1)
     assert sounds(folder) == added
+
+
+def test_adding_a_song_uses_one_blas_thread_and_gives_the_rest_back(tmp_path, monkeypatch):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if "numpy" in pool["filepath"]}
+
+    music.library(folder := tmp_path / "Music", 1, seconds=6)
+    run("sync", folder, "--jobs", 1)
+    (new,) = music.library(folder, 1, seconds=6, first=1)
+    during, analyse = [], adding.analyse
+    monkeypatch.setattr(adding, "analyse", lambda *given: during.append(threads()) or analyse(*given))
+    with threadpool_limits(2, "blas"), segue.open(folder) as library:
+        before = threads()
+        library.add(new)
+        assert threads() == before
+    assert during[0] == {1 for _ in before}
 
 
 def test_damaged_activations_are_made_again(tmp_path):

@@ -158,7 +158,7 @@ def target_table(results: Results) -> Table:
         return ratio(ours.measures["own_artist"], best.measures["own_artist"], ours.artists)
 
     never = max(results[name][model].mean("never_suggested") for name in SETS for model in (TAGGED, UNTAGGED))
-    at_least = {}
+    at_least: dict[str, tuple[Estimate | None, float]] = {}
     for name, target in {"styles": 1.05, "magnatune": 1.05, "moods": 1.0, "untouched": 1.0}.items():
         at_least |= {f"Lift over musicnn's on {name}: {m}": (lift_on(name, m), target) for m in (BEYOND, UNTAGGED)}
     at_least |= {f"Lift over musicnn's on {name}: {TAGGED}": (lift_on(name, TAGGED), 1.15) for name in SETS[:2]}

@@ -1,4 +1,4 @@
-"""Check that the simulated library is no easier than real music.
+"""Compare the simulated library with real music.
 
     python -m bench.spread MUSIC... [--genre MUSIC GENRE]
 

@@ -108,8 +108,8 @@ def main(data: Path, emotions: Path) -> None:
         )
     known = [song for song in songs if song.genre]
     guesses = [(word, song.genre) for song in known if (word := genre_word(song.words))]
-    right = sum(genre in _RIGHT_GENRES.get(word, word).split() for word, genre in guesses)
-    click.echo(f"\nGenres guessed: {len(guesses) / len(known):.0%} of {len(known)}; right: {right / len(guesses):.0%}.")
+    hits = sum(genre in _RIGHT_GENRES.get(word, word).split() for word, genre in guesses)
+    click.echo(f"\nGenres guessed: {len(guesses) / len(known):.0%} of {len(known)}; right: {hits / len(guesses):.0%}.")
     click.echo(f"Songs with a word: {sum(bool(song.words) for song in songs) / len(songs):.0%} of {len(songs)}.")
 
 

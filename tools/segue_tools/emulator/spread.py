@@ -1,8 +1,8 @@
 """How simulated sounds are spread, and drawing them.
 
 Sounds lie in a few Gaussian regions. From a region's centre, a song is four steps away: its genre's, its artist's,
-its album's and its own. The regions are random, and no recording goes into them. `bench.spread` checks that the
-constants here make a library no easier than a real one.
+its album's and its own. The regions are random, and no recording goes into them. `bench.spread` compares the
+library that these constants make with a real one.
 """
 
 from dataclasses import dataclass
