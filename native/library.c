@@ -58,7 +58,7 @@ static int adopt_songs(segue_library *library, const file_header *header, uint32
     library->cells = cells;
     library->reach = header->of.songs.reach;
     /* Format 1 was laid out, and its reach measured, for a search that reads no gaps. */
-    if (header->version > 1) library->longest_gap = least(library->reach / 8, MAX_GAP_READ);
+    if (header->version > 1) library->longest_gap = least(library->reach * 3 / 32, MAX_GAP_READ);
     library->scale = header->of.songs.scale & 0xFFFF;
     library->profiles_at = SEGUE_CELLS_AT + cells * SEGUE_PROFILE_BYTES;
     library->name_offsets_at = library->profiles_at + songs * SEGUE_PROFILE_BYTES;

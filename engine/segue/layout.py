@@ -230,7 +230,7 @@ def unpack_lists(songs: Any, start: int) -> dict[str, slice]:
 
 def pack_names(song: "Details", original: int | None = None) -> bytes:
     """Pack a song's name record. For a copy, `original` is the number of its recording's best file."""
-    path, file = os.fsencode(song.path), os.fsencode(song.file)
+    path, file = os.fsencode(song.path), os.fsencode(song.file) if song.file else b""
     if len(path) > MAX_PATH_BYTES:
         raise SegueError(f"{song.path}: the path is over {MAX_PATH_BYTES} bytes. Shorten it.")
     fixed = NAMES.pack(
@@ -242,7 +242,7 @@ def pack_names(song: "Details", original: int | None = None) -> bytes:
         _flags(song),
     )
     title, artist, album = _text(song.title), _text(song.artist), _text(song.album)
-    artists = b"" if song.artists == (song.artist,) else _several(song.artists)
+    artists = b"" if song.artists in ((), (song.artist,)) else _several(song.artists)
     named = b"\0".join([path, title, artist, album, _text(song.genre)])
     spellings = _spellings(b" ".join([title, artist, album, artists]), path)
     recording = 0 if song.recording == song.id else song.recording
@@ -250,6 +250,8 @@ def pack_names(song: "Details", original: int | None = None) -> bytes:
     if recording or file or original is not None:
         start, end = _fit(song.start * 1000, 32), _fit(song.end * 1000, 32)
         tail = NAMES_TAIL.pack(recording, 0 if original is None else original + 1, start, end)
+    if not (spellings or artists or song.words or tail):  # as for most songs; the limits above make it fit
+        return fixed + named.rstrip(b"\0")
     for extras in ((artists, _several(song.words)), (b"", b"")):  # a huge record does without them
         rest = b"\0".join([b"", *extras, file, tail]).rstrip(b"\0")
         room = MAX_NAMES_BYTES - len(fixed) - len(named) - 1 - len(rest)
@@ -346,11 +348,14 @@ def hub_term(spread: float, widest: int) -> int:
 
 def _flags(song: "Details") -> int:
     kinds = song.christmas * CHRISTMAS | song.spoken * SPOKEN | bool(song.file) * CUE_TRACK
-    return min(max(song.rating, 0), 5) | kinds | song.genre_is_guess * GENRE_IS_GUESS | song.is_copy * COPY
+    stars = song.rating if 0 <= song.rating <= 5 else 5 * (song.rating > 0)
+    return stars | kinds | song.genre_is_guess * GENRE_IS_GUESS | song.is_copy * COPY
 
 
 def _fit(value: float, bits: int) -> int:
-    return min(round(value), (1 << bits) - 1) if value > 0 else 0
+    """Round a value into so many bits. An export calls this nine times a song, so it does without `min`."""
+    most = (1 << bits) - 1
+    return most if value >= most else round(value) if value > 0 else 0
 
 
 def _text(text: str) -> bytes:
