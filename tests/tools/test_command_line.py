@@ -39,10 +39,16 @@ def test_shell_completion():
     assert segue(env=os.environ | environment, stdout=subprocess.PIPE).communicate()[0] == "plain,similar\n"
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["similar", "song 3"], ["playlist"], ["history"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["similar", "song 3"], ["playlist"]])
 def test_quick_commands_import_no_numpy(tmp_path, arguments):
     where = ["--library", export(tmp_path)] if arguments != ["--help"] else []
     assert segue(*arguments, *where, before="import sys; sys.modules['numpy'] = None").wait() == 0
+
+
+@pytest.mark.parametrize("arguments", [["history"], ["ban", "song 3"]])
+def test_the_journals_commands_import_numpy_and_nothing_heavier(tmp_path, arguments):
+    hidden = "import sys; sys.modules.update(dict.fromkeys(['av', 'scipy', 'soundfile', 'mutagen', 'tinydb']))"
+    assert segue(*arguments, "--library", export(tmp_path), before=hidden).wait() == 0
 
 
 def test_a_closed_pipe_ends_quietly(tmp_path):

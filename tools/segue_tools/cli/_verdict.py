@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from segue import Library, Selection, Song, SongNotFoundError
-from segue.analysis.identity import artist_key
 from segue.errors import AmbiguousNameError
 from segue.lookup import relative_to
 from segue.rules import selected
@@ -109,6 +108,8 @@ def _group(library: Library, folder: str, artist: str | None, album: str | None)
 
 def _by_one_artist(library: Library, name: str) -> list[Song]:
     """Find an artist's songs. A mix may start from every artist whose name has the words, but a ban is for one."""
+    from segue.analysis.identity import artist_key  # late: it brings the decoders with it
+
     songs = library.by_artist(name)
     credits = [set(map(artist_key, (song.artist, *song.artists))) for song in songs]
     if not set.intersection(*credits):
