@@ -196,7 +196,7 @@ def pack_about(groups: list[str], music: str) -> bytes:
 def unpack_about(data: bytes) -> tuple[tuple[str, ...], str]:
     music, *names = data[SOUND_BYTES:].split(b"\0")
     named = dict(enumerate(name.decode(errors="replace") for name in names))
-    return tuple(named.get(group, "") for group in data[:SOUND_BYTES]), os.fsdecode(music)
+    return tuple(named.get(group, "") for group in data[:SOUND_BYTES]), decode_path(music)
 
 
 def pack_genre(name: str, mixes: int) -> bytes:
@@ -226,6 +226,14 @@ def unpack_lists(songs: Any, start: int) -> dict[str, slice]:
     names = songs[at : at + names_size].decode(errors="replace").split("\0")
     starts = itertools.accumulate(sizes, initial=at + names_size)
     return {name: slice(first, first + size) for name, first, size in zip(names, starts, sizes, strict=False)}
+
+
+def decode_path(data: bytes) -> str:
+    """Turn a stored path into text, even on Windows if another system's name is not UTF-8."""
+    try:
+        return os.fsdecode(data)
+    except UnicodeDecodeError:
+        return data.decode(errors="surrogateescape")
 
 
 def pack_names(song: "Details", original: int | None = None) -> bytes:

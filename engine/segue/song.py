@@ -5,7 +5,19 @@ from collections.abc import Callable, Iterable
 from math import sqrt
 from typing import NamedTuple
 
-from segue.layout import CHRISTMAS, COPY, FLAGS_AT, GENRE_IS_GUESS, NAMES, NAMES_TAIL, SEPARATOR, SPOKEN, STARS, TEXTS
+from segue.layout import (
+    CHRISTMAS,
+    COPY,
+    FLAGS_AT,
+    GENRE_IS_GUESS,
+    NAMES,
+    NAMES_TAIL,
+    SEPARATOR,
+    SPOKEN,
+    STARS,
+    TEXTS,
+    decode_path,
+)
 
 _LEFT_OFF = bytes(TEXTS + NAMES_TAIL.size)  # the most zeros that a record may lack at its end
 
@@ -30,7 +42,7 @@ class Song:
     @property
     def path(self) -> str:
         """From the music folder, with forward slashes."""
-        return os.fsdecode(self._text(0))
+        return decode_path(self._text(0))
 
     @property
     def title(self) -> str:
@@ -115,7 +127,7 @@ class Song:
     @property
     def file(self) -> str:
         """The audio file to play. That is `path`, except for a track of a CUE sheet."""
-        return os.fsdecode(self._text(8) or self._text(0))
+        return decode_path(self._text(8) or self._text(0))
 
     @property
     def start(self) -> float:

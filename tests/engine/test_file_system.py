@@ -10,7 +10,7 @@ import threading
 import pytest
 
 import segue
-from segue import commit
+from segue import commit, layout
 from support import exports
 
 SEGUE = [sys.executable, "-c", "from segue_tools.cli import main; main()"]
@@ -80,3 +80,7 @@ def test_a_name_outside_the_code_page_reaches_a_pipe(tmp_path, monkeypatch, enco
     monkeypatch.setenv("PYTHONIOENCODING", encoding) if encoding else monkeypatch.delenv("PYTHONIOENCODING", False)
     command = [*SEGUE, "similar", exports.details(0).path, "--library", tmp_path]
     assert shown in subprocess.run(command, input=b"", capture_output=True, check=True).stdout
+
+
+def test_a_name_that_is_not_utf_8_can_be_read_on_any_system():
+    assert layout.decode_path(b"caf\xe9.ogg") == "caf\udce9.ogg"

@@ -185,6 +185,7 @@ def test_the_file_never_grows(library, tmp_path):
     assert verify(tmp_path) == []
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows deletes no folder that is in use")
 def test_an_unplugged_player_is_a_clear_error(library, tmp_path):
     radio = library.radio(SEED)
     song = radio.next()
@@ -193,6 +194,7 @@ def test_an_unplugged_player_is_a_clear_error(library, tmp_path):
         radio.feedback(song, 5)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows deletes no folder that is in use")
 def test_a_radio_notices_a_folder_that_was_deleted_and_exported_again(library, tmp_path):
     radio = library.radio(SEED)
     radio.feedback(radio.next(), 5)

@@ -24,7 +24,7 @@ def celled(tmp_path_factory):
 
 
 def test_songs_come_back_as_they_were_exported(tmp_path):
-    odd = details(1, path=os.fsdecode(b"caf\xe9/\xe2\x98\x83.wav"), title="é" * 300, rating=4, genre_is_guess=True)
+    odd = details(1, path="caf\udce9/☃.wav", title="é" * 300, rating=4, genre_is_guess=True)
     with segue.open(export(tmp_path, [details(0), odd])) as library:
         song = library.find(odd.path)
     assert (song.id, song.path, song.artist, song.album) == (2, odd.path, odd.artist, odd.album)
@@ -206,6 +206,7 @@ def test_a_folder_with_no_export_says_so(tmp_path):
         segue.open(tmp_path)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cuts off no file that is mapped")
 def test_a_file_cut_off_while_open_is_an_error_not_a_crash(tmp_path):
     with segue.open(export(tmp_path, 600)) as library:
         os.truncate(tmp_path / ".segue" / "songs.b", 100)

@@ -23,7 +23,7 @@ def test_help_has_an_example(name):
     assert re.search(rf"(?is)example.*\bsegue {name}\b", output)
 
 
-@pytest.mark.parametrize("name", sorted({*COMMANDS} - {"emulate", "sync", "scan", "love", "ban", "similar"}))
+@pytest.mark.parametrize("name", sorted({*COMMANDS} - {"emulate", "musicnn", "sync", "scan", "love", "ban", "similar"}))
 def test_with_nothing_synced_each_command_says_what_to_do(name):
     result = CliRunner().invoke(main, [name], catch_exceptions=False)
     assert result.exit_code in (1, 2)

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -204,6 +205,7 @@ def test_an_unmounted_share_is_refused_and_nothing_is_forgotten(folder, tmp_path
     assert sync(folder, index=index).export.written is False
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="making a symbolic link takes a privilege there")
 def test_the_songs_of_an_absent_drive_stay(folder, tmp_path):
     add(tmp_path / "drive", 6)
     (folder / "Drive").symlink_to(tmp_path / "drive")

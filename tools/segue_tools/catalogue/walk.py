@@ -28,6 +28,12 @@ _CLUTTER = re.compile(
 )
 
 
+if sys.platform == "win32":
+    import _winapi
+    import ctypes
+
+    _READ_ATTRIBUTES = 0x80
+
 MAX_FILES = 1_000_000
 
 # A part of every stamp. Raise it when Segue learns to read more of a file: the next sync then reads each file's
@@ -152,7 +158,7 @@ class _Walk:
                     self._enter(entry, folder.prefix + name, rules, device)
                 elif name[-4:].lower() == ".cue":
                     if entry.is_file() and not rules.hide(folder.prefix + name):
-                        sheets[name] = _stamp(entry.stat())
+                        sheets[name] = _stamp(entry)
                 elif self._add(entry, folder.prefix + name, rules):
                     songs.append(name)
             except OSError as error:
@@ -207,7 +213,7 @@ class _Walk:
         if reason:
             self._listing.refused.append(LeftOut(path, "", reason))
         else:
-            self._listing.files[path] = _stamp(status)
+            self._listing.files[path] = _stamp(entry)
         return not reason
 
     def _is_listed_elsewhere(self, link: os.DirEntry[str]) -> bool:
@@ -216,9 +222,25 @@ class _Walk:
         return _within(target, self._root) and not any(map(is_clutter, Path(target).relative_to(self._root).parts))
 
 
-def _stamp(status: os.stat_result) -> str:
+def _stamp(file: os.DirEntry[str]) -> str:
     # Some taggers keep the size and put the modification time back; the change time gives them away.
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {_READING}"
+    status = file.stat()
+    changed = status.st_ctime_ns
+    if sys.platform == "win32":
+        changed = _change_time(file)
+    return f"{status.st_size} {status.st_mtime_ns} {changed} {_READING}"
+
+
+if sys.platform == "win32":
+
+    def _change_time(file: os.DirEntry[str]) -> int:
+        """Ask Windows when a file last changed, since Python's `st_ctime` there is when it was made. FAT gives 0."""
+        times = (ctypes.c_int64 * 5)()  # FILE_BASIC_INFO: made, read, written, changed, and the attributes
+        with suppress(OSError):  # no right to its contents is asked for, so no other program is in the way
+            handle = _winapi.CreateFile(file.path, _READ_ATTRIBUTES, 0, 0, _winapi.OPEN_EXISTING, 0, 0)
+            ctypes.windll.kernel32.GetFileInformationByHandleEx(ctypes.c_void_p(handle), 0, times, ctypes.sizeof(times))
+            _winapi.CloseHandle(handle)
+        return int(times[3])
 
 
 def _holds_audio(entry: os.DirEntry[str]) -> bool:
