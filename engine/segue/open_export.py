@@ -153,5 +153,7 @@ class OpenExport:
         if not isinstance(song, Song):
             return find(export, export.music or self.folder, os.fspath(song))
         if (index := export.index_of_song(song)) is None:
+            if export.is_overwritten():
+                raise export.damaged()
             raise SongNotFoundError(f"{song.path} is no longer in this library.")
         return index

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 
 _SHORTEST, _LONGEST = layout.NAMES.size, layout.ADDED_STRIDE
+_NO_ID = bytes(8)
 _BLOCK = 1024
 _SIEVED = 16  # records that a search by words rules out at once
 
@@ -144,6 +145,7 @@ class Export:
             raise LibraryError(f"{folder} has no {layout.FOLDER} folder. Run `segue sync` on your music first.")
         self.head = self._open_kernel()
         self._slot = self.head.slot & 1
+        self._songs_written = self._when_songs_were_written()
         file = lib.SEGUE_FILE_SONGS + self._slot
         try:
             songs: Any = self.storage.map(self.kernel, file) if self.mapped else _Unmapped(self.storage, file)
@@ -187,7 +189,15 @@ class Export:
         self.storage.close()
 
     def is_current(self) -> bool:
-        return commit.head_bytes(self.directory) == self.head_bytes and not self.storage.is_cut_off()
+        return commit.head_bytes(self.directory) == self.head_bytes and not self.is_overwritten()
+
+    def is_overwritten(self) -> bool:
+        """Tell whether something, such as a copy of the music, has written over the files since they were opened."""
+        return self.storage.is_cut_off() or self._songs_written != self._when_songs_were_written()
+
+    def _when_songs_were_written(self) -> tuple[int, int]:
+        status = os.fstat(self.storage.file(lib.SEGUE_FILE_SONGS + self._slot).fileno())
+        return status.st_size, status.st_mtime_ns
 
     def check(self, status: int) -> int:
         if status >= 0:
@@ -367,7 +377,10 @@ class Export:
         lib.segue_library_has_traits(self.kernel)
 
     def song(self, index: int) -> Song:
-        return Song(index, self.record(index))
+        record = self.record(index)
+        if record.startswith(_NO_ID):  # zeros stand where a copy over the file has not reached yet
+            raise self.damaged()
+        return Song(index, record)
 
     def _added(self, number: int) -> bytes:
         record = bytearray(layout.ADDED_STRIDE)

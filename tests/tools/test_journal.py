@@ -348,9 +348,8 @@ def test_played_most_shows_counts(desktop):
     with segue.open(desktop) as library:
         first, second = map(library.find, PATHS[:2])
         library.history.record([Play(first, 6), Play(second, 1), Play(first, 6), Play(second, 6)] * 60)
-    assert "Played most\n  120  Queen - Tune A\n   60  Queen - Tune B\nSkipped most\n  60  Queen - Tune B" in run(
-        "history"
-    )
+    a, b = (f"Queen - Tune {letter}  [Polka]" for letter in "AB")
+    assert f"Played most\n  120  {a}\n   60  {b}\nSkipped most\n  60  {b}" in run("history")
 
 
 def test_months_on_a_player_are_kept_play_by_play(desktop):

@@ -156,7 +156,8 @@ def test_damaged_activations_are_made_again(tmp_path):
     before, state = sounds(folder), read_catalogue(folder).state
     (records,) = state.glob("activations-*.records")
     records.write_bytes(b"spoilt" + records.read_bytes()[6:])
-    (state / "values").unlink()
+    for made_from_them in ("values", "exported.json"):
+        (state / made_from_them).unlink()
     assert "analysed again" in run("sync", folder, "--jobs", 1)
     assert sounds(folder) == before
 
