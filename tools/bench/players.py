@@ -71,16 +71,14 @@ def speed(root: Path, count: int, lines: int) -> None:
 
 
 def _transcoded(songs: list[Details], desktop: Path, player: Path) -> Catalogue:
-    """Each song is a short clip on the player, of another size and in other case than on the desktop."""
-    clip = player / "clip.flac"
-    soundfile.write(clip, np.zeros(8000 * _CLIP_SECONDS), 8000)
-    data = clip.read_bytes()
-    clip.unlink()
+    """Each song is a short tagged clip on the player, of another size and in other case than on the desktop."""
     entries = []
     for song in songs:
         (player / song.path).parent.mkdir(parents=True, exist_ok=True)
-        (player / song.path).write_bytes(data)
-        tags = Tags(song.title, song.artist, song.album)
+        with soundfile.SoundFile(player / song.path, "w", 1000, 1, format="FLAC") as clip:
+            clip.title, clip.artist, clip.album = song.title, song.artist, song.album or "Singles"
+            clip.write(np.zeros(1000 * _CLIP_SECONDS))
+        tags = Tags(song.title, song.artist, song.album or "Singles")
         entries.append(Entry(song.path.upper(), "0 0 0", song.id, _CLIP_SECONDS, 0, 0, tags, song.id))
     catalogue = Catalogue(desktop)
     catalogue.state.mkdir(parents=True)

@@ -11,7 +11,7 @@ import sys
 if __name__ == "__main__":
     for module, *arguments in (
         ("analysis", *sys.argv[1:]),
-        ("search", "20000", "2000000"),
+        ("search", "20000", "200000"),
         ("playing", "2000", "20000", "200000"),
     ):
         print(f"\n## {module}\n", flush=True)

@@ -49,9 +49,9 @@ def _stored(
     known = np.frombuffer(data[4:] if is_current else b"", record)
     place_of = {audio: place for place, audio in enumerate(known["audio"].tolist())}
     places = np.array([place_of.get(song.audio, -1) for song in catalogue.songs], np.intp)
-    records = np.empty(len(places), record)
+    records = known[places] if len(known) else np.empty(len(places), record)  # the missing ones are filled in below
+    del data, known, place_of  # each copy of the values is a tenth of a gigabyte at 200,000 songs
     records["audio"] = np.array([song.audio for song in catalogue.songs], np.uint64)
-    records[places >= 0] = known[places[places >= 0]]
     if len(missing := np.flatnonzero(places < 0)):
         progress.begin("Profiling", len(missing))
         for start in range(0, len(missing), _BATCH):
