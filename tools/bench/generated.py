@@ -40,10 +40,10 @@ def write_songs(music: Path, numbers: range) -> None:
             frames += tune[start : start + _FRAMES_A_PIECE]
         path = music / song_path(number)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(_id3(song_tags(number)) + b"".join(frames))
+        path.write_bytes(id3_tag(song_tags(number)) + b"".join(frames))
 
 
-def _id3(tags: dict[str, str]) -> bytes:
+def id3_tag(tags: dict[str, str]) -> bytes:
     names = {"title": b"TIT2", "artist": b"TPE1", "album": b"TALB", "genre": b"TCON"}
     body = b"".join(
         names[name] + struct.pack(">IHB", len(text) + 1, 0, 3) + text.encode() for name, text in tags.items()

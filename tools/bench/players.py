@@ -3,6 +3,7 @@
 python -m bench.players [--songs 20000] [--lines 100000]
 """
 
+import io
 import os
 import random
 import tempfile
@@ -14,6 +15,7 @@ import click
 import numpy as np
 import soundfile
 
+from bench.generated import id3_tag
 from segue.analysis.tags import Tags
 from segue.details import Details
 from segue_tools.catalogue.store import Catalogue, Entry, Survey
@@ -72,13 +74,13 @@ def speed(root: Path, count: int, lines: int) -> None:
 
 def _transcoded(songs: list[Details], desktop: Path, player: Path) -> Catalogue:
     """Each song is a short tagged clip on the player, of another size and in other case than on the desktop."""
+    soundfile.write(clip := io.BytesIO(), np.zeros(8000 * _CLIP_SECONDS), 8000, format="MP3")
     entries = []
     for song in songs:
         (player / song.path).parent.mkdir(parents=True, exist_ok=True)
-        with soundfile.SoundFile(player / song.path, "w", 1000, 1, format="FLAC") as clip:
-            clip.title, clip.artist, clip.album = song.title, song.artist, song.album or "Singles"
-            clip.write(np.zeros(1000 * _CLIP_SECONDS))
         tags = Tags(song.title, song.artist, song.album or "Singles")
+        tag = id3_tag({"title": tags.title, "artist": tags.artist, "album": tags.album})
+        (player / song.path).write_bytes(tag + clip.getvalue())
         entries.append(Entry(song.path.upper(), "0 0 0", song.id, _CLIP_SECONDS, 0, 0, tags, song.id))
     catalogue = Catalogue(desktop)
     catalogue.state.mkdir(parents=True)
