@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from segue.analysis.features import ACTIVATIONS, FEATURES, VERSION, Features
 from segue.errors import NewerFormatError, SegueError
@@ -112,6 +113,19 @@ class FeatureCache:
 
     def _free_rows(self) -> list[int]:
         return sorted(set(range(self._size)).difference(self.rows.values()), reverse=True)
+
+
+def read_records(path: Path, record: np.dtype[np.void], seed: int = 0) -> NDArray[np.void]:
+    """Read what `write_records` stored with this seed. A file that is missing or fails its checksum has no records."""
+    data = memoryview(path.read_bytes() if path.exists() else b"")
+    stored, records = data[: _CHECKSUM.size], data[_CHECKSUM.size :]
+    is_whole = len(records) % record.itemsize == 0 and stored == _CHECKSUM.pack(zlib.crc32(records, seed))
+    return np.frombuffer(records if is_whole else b"", record)
+
+
+def write_records(path: Path, records: NDArray[np.void], seed: int = 0) -> None:
+    """Store records that were worked out from the features, after their checksum."""
+    replace_file(path, _CHECKSUM.pack(zlib.crc32(records.data, seed)), records.data)
 
 
 def _write_at(path: Path, offset: int, data: bytes) -> None:

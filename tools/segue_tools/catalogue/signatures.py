@@ -3,15 +3,14 @@
 They outlast the features that they are made from, so a song is known again years after its file has gone.
 """
 
-import zlib
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from segue.analysis.signature import LEAST_NOTES, SAME, SAME_SECONDS, SIGNATURE, Signatures, likeness, notes, sign
+from segue_tools.catalogue.cache import read_records, write_records
 from segue_tools.catalogue.store import Catalogue, Entry
-from segue_tools.files import replace_file
 
 _FILE = "signatures"
 _RECORD = np.dtype([("audio", "<u8"), ("signature", SIGNATURE)])  # in order of `audio`, after a checksum
@@ -27,9 +26,7 @@ Rows = NDArray[np.intp]
 def signatures_of(catalogue: Catalogue, songs: Sequence[Entry]) -> Signatures:
     """Return each song's signature, making those that are not stored. One that can't be made is blank."""
     path = catalogue.state / _FILE
-    data = memoryview(path.read_bytes() if path.exists() else b"")
-    is_whole = len(data) % _RECORD.itemsize == 4 and data[:4] == _checksum(data[4:])
-    stored = np.frombuffer(data[4:] if is_whole else b"", _RECORD)
+    stored = read_records(path, _RECORD)
     wanted = np.array([song.audio for song in songs], np.uint64)
     places, is_stored = _look_up(stored, wanted)
     if missing := sorted(audio for audio in set(wanted[~is_stored].tolist()) if audio in catalogue.cache.rows):
@@ -39,7 +36,7 @@ def signatures_of(catalogue: Catalogue, songs: Sequence[Entry]) -> Signatures:
             made["signature"][at : at + _BATCH] = sign(catalogue.cache.read(missing[at : at + _BATCH]))
         as_bytes = np.dtype((np.void, _RECORD.itemsize))  # which numpy moves many times as fast
         stored = np.insert(stored.view(as_bytes), _look_up(stored, made["audio"])[0], made.view(as_bytes)).view(_RECORD)
-        replace_file(path, _checksum(stored.data), stored.data)
+        write_records(path, stored)
         places, is_stored = _look_up(stored, wanted)
     signatures = np.zeros(len(songs), SIGNATURE)
     signatures[is_stored] = stored["signature"][places[is_stored]]
@@ -50,10 +47,6 @@ def _look_up(stored: NDArray[np.void], audio: NDArray[np.uint64]) -> tuple[Rows,
     keys = np.append(stored["audio"], np.uint64(0))
     places = np.searchsorted(keys[:-1], audio)
     return places, keys[places] == audio
-
-
-def _checksum(records: memoryview) -> bytes:
-    return zlib.crc32(records).to_bytes(4, "little")
 
 
 def matches(

@@ -12,8 +12,8 @@ from segue.analysis.features import Features
 from segue.analysis.model import SIZE, Model, held_words, spelled
 from segue.analysis.musicnn import WORD_RULES
 from segue.words import WORDS
+from segue_tools.catalogue.cache import read_records, write_records
 from segue_tools.catalogue.store import Catalogue
-from segue_tools.files import replace_file
 from segue_tools.messages import QUIET, Progress
 
 _VALUES = np.dtype([("audio", "<u8"), ("values", "<f8", (SIZE,))])  # unrounded: the player must get the same bytes
@@ -44,13 +44,11 @@ def _stored(
 ) -> NDArray[Any]:
     """Bring the file and the field of that name up to date. Another `recipe` makes all that is stored void."""
     path, seed = catalogue.state / name, zlib.crc32(recipe)
-    data = memoryview(path.read_bytes() if path.exists() else b"")
-    is_current = len(data) % record.itemsize == 4 and data[:4] == _checksum(data[4:], seed)
-    known = np.frombuffer(data[4:] if is_current else b"", record)
+    known = read_records(path, record, seed)
     place_of = {audio: place for place, audio in enumerate(known["audio"].tolist())}
     places = np.array([place_of.get(song.audio, -1) for song in catalogue.songs], np.intp)
     records = known[places] if len(known) else np.empty(len(places), record)  # the missing ones are filled in below
-    del data, known, place_of  # each copy of the values is a tenth of a gigabyte at 200,000 songs
+    del known, place_of  # each copy of the values is a tenth of a gigabyte at 200,000 songs
     records["audio"] = np.array([song.audio for song in catalogue.songs], np.uint64)
     if len(missing := np.flatnonzero(places < 0)):
         progress.begin("Profiling", len(missing))
@@ -58,9 +56,5 @@ def _stored(
             rows = missing[start : start + _BATCH]
             records[name][rows] = compute(catalogue.read(rows))
             progress.advance(len(rows))
-        replace_file(path, _checksum(records.data, seed), records.data)
+        write_records(path, records, seed)
     return np.ascontiguousarray(records[name])
-
-
-def _checksum(records: memoryview, seed: int) -> bytes:
-    return zlib.crc32(records, seed).to_bytes(4, "little")

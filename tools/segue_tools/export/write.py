@@ -16,7 +16,6 @@ from segue import commit, layout
 from segue.details import Details
 from segue.errors import SegueError
 from segue.layout import Head
-from segue.reader import Export
 from segue_tools.export.former import last_generation
 from segue_tools.export.songs import Sounds, build_songs
 from segue_tools.history.merge import next_history
@@ -57,12 +56,9 @@ def append_to_export(folder: Path, songs: Sequence[Details], sound: Sounds) -> N
     """Add songs to the export in `folder` one by one, as `library.add()` does."""
     from segue.adding import append  # late: it brings the analysis with it
 
-    def add(song: Details, sound: bytes, export: Export) -> None:
-        append(export, song, sound)
-
     with segue.open(folder) as library:
         for song, row in zip(songs, sound, strict=True):
-            library.write(functools.partial(add, song, row.tobytes()))
+            library.write(functools.partial(append, song=song, sound=row.tobytes()))
 
 
 def _commit(directory: Path, slot: int, generation: int, files: dict[str, bytes]) -> None:
